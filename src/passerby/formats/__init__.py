@@ -1,0 +1,1 @@
+"""File formats, one module each; each converts to our conventions at its own edge."""

@@ -1,0 +1,1 @@
+"""Training the network. The only package that imports torch."""

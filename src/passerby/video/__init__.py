@@ -1,0 +1,1 @@
+"""Reading frames, drawing on them and writing video."""

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of outside data, which is not part of the repository."""
+    folder = Path(os.environ.get("PASSERBY_DATA", ROOT.parent / "shared"))
+    if not (folder / "sequences").is_dir():
+        pytest.skip(f"no outside data at {folder}; set PASSERBY_DATA")
+    return folder
