@@ -18,6 +18,7 @@ _COLUMNS: dict[str, tuple[type, tuple[int, ...]]] = {
     "joints": (np.float32, (len(JOINTS), 2)),
     "joint_scores": (np.float32, (len(JOINTS),)),
     "hidden": (np.bool_, (len(JOINTS),)),
+    "motion": (np.float32, (len(JOINTS), 2)),
     "appearance": (np.float32, (-1,)),
     "ids": (np.int64, ()),
     "seen": (np.bool_, ()),
@@ -38,10 +39,11 @@ class People:
         joints: (N, 14, 2) x, y in the order of `skeleton.JOINTS`.
         joint_scores: (N, 14) from 0 to 1.
         hidden: (N, 14) whether anything covers the joint, the person's own body included.
-        appearance: (N, D) what the person looks like, for telling people apart.
+        motion: (N, 14, 2) how fast each joint moves across the picture, in pixels per second.
+        appearance: (N, D) what the person looks like, for telling people apart; NaN for unseen parts.
         ids: (N,) identities, from 1.
         seen: (N,) false where the tracker filled in a person whom the detector did not see.
-        rows: (N,) the row of the tracker's input that each person came from; -1 where not `seen`.
+        rows: (N,) the row of the tracker's input that each person came from; -1 where there is none.
         ground: (N, 2) position on the ground in metres; NaN where unknown.
     """
 
@@ -50,6 +52,7 @@ class People:
     joints: Floats | None = None
     joint_scores: Floats | None = None
     hidden: Bools | None = None
+    motion: Floats | None = None
     appearance: Floats | None = None
     ids: Ints | None = None
     seen: Bools | None = None
@@ -60,27 +63,40 @@ class People:
         count = len(self.boxes)
         for name, given in self.columns().items():
             dtype, entry = _COLUMNS[name]
-            column: np.ndarray = np.array(given, dtype=dtype)
+            column: np.ndarray = np.array(given, dtype=dtype, order="C")
             shape = (count, *entry)
             if entry == (-1,) and column.ndim == 2:
                 shape = (count, column.shape[1])
             elif count == column.size == 0:
-                column, shape = column.reshape([max(n, 0) for n in shape]), tuple(max(n, 0) for n in shape)
+                shape = tuple(max(n, 0) for n in shape)
+                column = column.reshape(shape)
             if column.shape != shape:
                 raise PasserbyError(f"People: {name} has shape {column.shape}, but {shape} is needed")
-            column.flags.writeable = False
-            object.__setattr__(self, name, column)
+            column.setflags(write=False)
+            self.__dict__[name] = column
+
+    @staticmethod
+    def adopt(columns: dict[str, np.ndarray]) -> People:
+        """Wrap arrays that already have the right types and shapes, without copying or checking them."""
+        people = object.__new__(People)
+        for column in columns.values():
+            column.setflags(write=False)
+        people.__dict__.update(columns)
+        return people
 
     def __len__(self) -> int:
         return len(self.boxes)
 
     def __getitem__(self, which: Ints | Bools | slice) -> People:
         """The people picked by a mask, indices or a slice."""
-        return People(**{name: column[which] for name, column in self.columns().items()})
+        columns = {name: np.ascontiguousarray(column[which]) for name, column in self.columns().items()}
+        if columns["boxes"].ndim != 2:
+            raise PasserbyError("People: pick with a mask, a list or a slice, such as people[[0]]")
+        return People.adopt(columns)
 
     def columns(self) -> dict[str, np.ndarray]:
         """The columns that are filled, by name."""
-        return {name: column for name in _COLUMNS if (column := getattr(self, name)) is not None}
+        return {name: column for name, column in self.__dict__.items() if column is not None}
 
     @staticmethod
     def concatenate(groups: Sequence[People]) -> People:
@@ -89,4 +105,4 @@ class People:
         if not tables:
             return People(boxes=np.empty((0, 4)), scores=np.empty(0))
         shared = [name for name in tables[0] if all(name in table for table in tables)]
-        return People(**{name: np.concatenate([table[name] for table in tables]) for name in shared})
+        return People.adopt({name: np.concatenate([table[name] for table in tables]) for name in shared})

@@ -1,0 +1,91 @@
+"""What people look like: the colours of their body parts, taken where nothing covers them."""
+
+import numpy as np
+from numba import njit
+
+from passerby.arrays import Bools, Floats, Image
+from passerby.skeleton import JOINTS
+
+# Where each joint of an upright person is, as shares of the box's width and height.
+_UPRIGHT = np.array(
+    [
+        *[(0.5, 0.02), (0.5, 0.17)],
+        *[(0.33, 0.21), (0.26, 0.37), (0.26, 0.5), (0.67, 0.21), (0.74, 0.37), (0.74, 0.5)],
+        *[(0.4, 0.52), (0.4, 0.73), (0.4, 0.94), (0.6, 0.52), (0.6, 0.73), (0.6, 0.94)],
+    ],
+    dtype=np.float32,
+)
+
+# Strips of the body: part, the joints that it runs between, and the tenths of the way that it spans.
+# Left and right share a part, so that turning round changes little.
+_STRIPS = np.array(
+    [
+        (0, 0, 1, 1, 8),  # head
+        *[(1, 2, 8, 0, 5), (1, 5, 11, 0, 5), (1, 1, 8, 1, 5), (1, 1, 11, 1, 5)],  # chest
+        *[(2, 2, 8, 5, 10), (2, 5, 11, 5, 10), (2, 1, 8, 5, 10), (2, 1, 11, 5, 10)],  # belly
+        *[(3, 2, 3, 0, 10), (3, 5, 6, 0, 10)],  # upper arms
+        *[(4, 8, 9, 1, 10), (4, 11, 12, 1, 10)],  # thighs
+        *[(5, 9, 10, 0, 9), (5, 12, 13, 0, 9)],  # shins
+    ]
+)
+_PARTS = 6
+_CHANNELS = 4  # lightness, its spread, red against green, yellow against blue
+_SAMPLES = 6  # along a strip, each three abreast
+
+
+def describe(
+    image: Image, boxes: Floats, joints: Floats | None = None, hidden: Bools | None = None
+) -> Floats:
+    """(N, 24) colours of each person's head, chest, belly, arms, thighs and shins; NaN for unseen parts.
+
+    Args:
+        image: the RGB picture whose pixels the boxes and joints are in.
+        boxes: (N, 4) x1, y1, x2, y2.
+        joints: (N, 14, 2); without them, people are taken to stand upright in their boxes.
+        hidden: (N, 14) joints to stay away from.
+    """
+    boxes = np.asarray(boxes, dtype=np.float32).reshape(-1, 4)
+    if joints is None:
+        joints = boxes[:, None, :2] + _UPRIGHT * (boxes[:, None, 2:] - boxes[:, None, :2])
+    if hidden is None:
+        hidden = np.zeros((len(boxes), len(JOINTS)), dtype=np.bool_)
+    pixels = np.ascontiguousarray(image).view()
+    pixels.setflags(write=False)  # one compiled version serves read-only pictures too
+    colours = np.full((len(boxes), _PARTS, _CHANNELS), np.nan, dtype=np.float32)
+    heights = boxes[:, 3] - boxes[:, 1]
+    _sample(pixels, heights, np.array(joints, np.float32, order="C"), np.array(hidden, order="C"), colours)
+    return colours.reshape(len(boxes), _PARTS * _CHANNELS)
+
+
+@njit(cache=True, error_model="numpy")
+def _sample(image: Image, heights: Floats, joints: Floats, hidden: Bools, colours: Floats) -> None:
+    for person in range(len(joints)):
+        for part in range(_PARTS):
+            count = light = square = red = yellow = 0.0
+            for strip in range(len(_STRIPS)):
+                if _STRIPS[strip, 0] != part:
+                    continue
+                a, b, start, end = _STRIPS[strip, 1], _STRIPS[strip, 2], _STRIPS[strip, 3], _STRIPS[strip, 4]
+                for k in range(3 * _SAMPLES):
+                    along = (start + (end - start) * (k // 3 + 0.5) / _SAMPLES) / 10
+                    x = (1 - along) * joints[person, a, 0] + along * joints[person, b, 0]
+                    y = (1 - along) * joints[person, a, 1] + along * joints[person, b, 1]
+                    x += (k % 3 - 1) * 0.02 * heights[person]
+                    inside = 0 <= x < image.shape[1] and 0 <= y < image.shape[0]
+                    if not inside or hidden[person, a if along < 0.5 else b]:
+                        continue
+                    # Roots spread out the dark colours that most coats have.
+                    r = np.sqrt(image[int(y), int(x), 0] / 255)
+                    g = np.sqrt(image[int(y), int(x), 1] / 255)
+                    blue = np.sqrt(image[int(y), int(x), 2] / 255)
+                    grey = (r + g + blue) / 3
+                    count += 1
+                    light += grey
+                    square += grey * grey
+                    red += r - g
+                    yellow += (r + g) / 2 - blue
+            if count:
+                colours[person, part, 0] = light / count
+                colours[person, part, 1] = np.sqrt(max(square / count - (light / count) ** 2, 0.0))
+                colours[person, part, 2] = red / count
+                colours[person, part, 3] = yellow / count
