@@ -1,0 +1,164 @@
+"""MOTChallenge text: `frame, id, left, top, width, height, score, ...`, all counted from 1."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from passerby.arrays import Bools, Floats, Ints
+from passerby.boxes import BoxRows, from_ltwh, to_ltwh
+from passerby.errors import PasserbyError
+from passerby.files import whole_file
+from passerby.formats.table import Table, read_table
+from passerby.people import People
+from passerby.tracks import Footage, Tracks
+
+_LAYOUT = "frame, id, left, top, width, height"
+_HEADER_NAMES = (
+    r"frame(id|no|number|index)?",
+    r"(track|tracker|object|person|target)?id|identity",
+    r"(bb|bbox|box)?(left|x|x1|xmin)",
+    r"(bb|bbox|box)?(top|y|y1|ymin)",
+    r"(bb|bbox|box)?(width|w)",
+    r"(bb|bbox|box)?(height|h)",
+    r"conf|confidence|score|flag",
+)
+_OTHER_BOX_NAMES = r"(bb|bbox|box)?(x2|xmax|right|xbr|cx|xc|xcent(er|re))"
+_LARGEST_WHOLE = 2**53  # beyond it, neighbouring ids would be read as one
+_LARGEST_PIXEL = 1e9
+_PEDESTRIAN, _LAST_CLASS = 1, 13
+
+
+def read_truth(path: Path, frames: int | None = None) -> BoxRows:
+    """Ground truth with its ignore flags and classes. `frames` is the sequence's length, if known."""
+    table = _read(path, frames)
+    _check_identities(table)
+    classes = _classes(table)
+    if classes is not None:
+        table.refuse(classes == 0, f"column 8 should be a MOTChallenge class, from 1 to {_LAST_CLASS}")
+    return replace(_rows(table), counted=_counted(table), classes=classes)
+
+
+def read_result(path: Path, frames: int | None = None) -> BoxRows:
+    """A tracker's output, for scoring."""
+    table = _read(path, frames)
+    _check_identities(table)
+    return _rows(table)
+
+
+def read_detections(path: Path, footage: Footage | None = None) -> Tracks:
+    """Boxes and scores, without ids. Times follow from the footage's rate."""
+    return _tracks(_read(path, footage.frames if footage else None), None, footage)
+
+
+def read_mot(path: Path, footage: Footage | None = None) -> Tracks:
+    """Tracks from any MOTChallenge file.
+
+    Each row with id -1 is a person of its own. Ground truth with classes gives the pedestrians that count.
+    """
+    table = _read(path, footage.frames if footage else None)
+    ids = table.values[:, 1].astype(np.int64)
+    ids[ids < 0] = ids.max(initial=0) + 1 + np.arange(np.count_nonzero(ids < 0))
+    _check_unique(table, ids)
+    classes = _classes(table)
+    if classes is None or not np.isin(table.values[:, 6], (0, 1)).all():
+        return _tracks(table, ids, footage)
+    keep = _counted(table) & (classes == _PEDESTRIAN)
+    return _tracks(replace(table, values=table.values[keep]), ids[keep], footage)
+
+
+@contextmanager
+def mot_writer(path: Path) -> Iterator[Callable[[Tracks], None]]:
+    """Yield a function that appends a stretch of tracks. The file appears when the block ends well."""
+    with whole_file(path) as scratch, scratch.open("w", encoding="ascii", newline="\n") as file:
+
+        def write(tracks: Tracks) -> None:
+            people = tracks.people
+            ltwh = to_ltwh(people.boxes.astype(np.float64) + 1).tolist()
+            rows = zip(tracks.frame.tolist(), tracks.ids.tolist(), ltwh, people.scores.tolist(), strict=True)
+            # Columns 8 to 10 stay -1: TrackEval would take a position there for a class.
+            file.writelines(
+                f"{frame + 1},{person},{left:.2f},{top:.2f},{width:.2f},{height:.2f},{score:.4g},-1,-1,-1\n"
+                for frame, person, (left, top, width, height), score in rows
+            )
+
+        yield write
+
+
+def _read(path: Path, frames: int | None) -> Table:
+    table = read_table(path, max_columns=11)  # one spare, for a column of row numbers
+    order = _column_order(table)
+    if table.names and not table.lines and order is None:
+        raise PasserbyError(f"{path}: found no rows of {_LAYOUT}; it should be UTF-8 text")
+    if order is not None:
+        table = replace(table, values=table.values[:, order])
+    values = table.values
+    table.refuse(np.full(len(values), values.shape[1] < 6), f"a row needs at least {_LAYOUT}")
+    whole = (values[:, :2] == np.rint(values[:, :2])) & (np.abs(values[:, :2]) < _LARGEST_WHOLE)
+    table.refuse(~whole.all(axis=1), "the frame and the id should be whole numbers of at most 15 digits")
+    table.refuse(values[:, 0] < 1, "MOTChallenge frames count from 1; add 1 to each if yours count from 0")
+    table.refuse((np.abs(values[:, 2:6]) > _LARGEST_PIXEL).any(axis=1), "the box is too large to be pixels")
+    if frames:
+        table.refuse(values[:, 0] > frames, f"the frame is past the last of the sequence's {frames}")
+    if values.shape[1] == 6:
+        table = replace(table, values=np.column_stack([values, np.ones(len(values))]))
+    return table
+
+
+def _column_order(table: Table) -> list[int] | None:
+    """Where a header puts the columns, or None if it does not name them all."""
+    columns = table.values.shape[1]
+    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower()) for name in table.names[:columns]]
+    if any(re.fullmatch(_OTHER_BOX_NAMES, name) for name in names):
+        raise PasserbyError(f"{table.path}: the header names box corners or centres, but {_LAYOUT} is needed")
+    order: list[int] = []
+    for pattern in _HEADER_NAMES:
+        found = [n for n, name in enumerate(names) if re.fullmatch(pattern, name)]
+        if not found:
+            break
+        order.append(min(found, key=lambda n: len(names[n]) == 1))  # a bare x or y may be the world's
+    if len(order) < 6:
+        return None
+    return order + [n for n in range(columns) if n not in order and (n >= len(names) or names[n])]
+
+
+def _rows(table: Table) -> BoxRows:
+    frame, ids = table.values[:, :2].astype(np.int64).T
+    return BoxRows(frame=frame - 1, ids=ids, boxes=from_ltwh(table.values[:, 2:6]) - 1)
+
+
+def _tracks(table: Table, ids: Ints | None, footage: Footage | None) -> Tracks:
+    footage = footage or Footage(fps_assumed=True)
+    rows = _rows(table)
+    people = People(boxes=rows.boxes, scores=table.values[:, 6], ids=ids)
+    return Tracks(frame=rows.frame, time=rows.frame / footage.fps, people=people, footage=footage)
+
+
+def _counted(table: Table) -> Bools:
+    return np.abs(table.values[:, 6]) >= 1  # the flag is truncated, so 0.9 means ignore
+
+
+def _classes(table: Table) -> Ints | None:
+    """Column 8 is a class from MOT16 on (0 here if unknown), but in MOT15 it is -1 or a position."""
+    if table.values.shape[1] < 8:
+        return None
+    column: Floats = table.values[:, 7]
+    known = np.isin(column, np.arange(1, _LAST_CLASS + 1))
+    has_position = table.values.shape[1] > 9 and not known.all()
+    return np.where(known, column, 0).astype(np.int64) if known.any() and not has_position else None
+
+
+def _check_identities(table: Table) -> None:
+    table.refuse(table.values[:, 1] < 0, "the id is negative, as a detection's is; scoring needs identities")
+    _check_unique(table, table.values[:, 1].astype(np.int64))
+
+
+def _check_unique(table: Table, ids: Ints) -> None:
+    frame = table.values[:, 0]
+    order = np.lexsort((ids, frame))
+    again = np.zeros(len(ids), bool)
+    again[order[1:]] = (np.diff(frame[order]) == 0) & (np.diff(ids[order]) == 0)
+    table.refuse(again, "this id is already in this frame")

@@ -1,0 +1,1 @@
+"""Scores for tracks, joints and boxes, computed from arrays."""

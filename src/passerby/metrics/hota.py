@@ -1,0 +1,60 @@
+"""HOTA (Luiten et al. 2021): detection and association accuracy over 19 thresholds of similarity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from passerby.arrays import Floats
+from passerby.metrics.counts import Counts
+from passerby.metrics.pairs import EPSILON, Pairs
+
+THRESHOLDS = np.arange(0.05, 0.99, 0.05)
+
+
+@dataclass(frozen=True, eq=False)
+class Hota(Counts):
+    """The numbers of rows, and (19,) sums over the hits at each threshold."""
+
+    truth_rows: int
+    result_rows: int
+    hits: Floats
+    similarity: Floats
+    association: Floats
+    association_recall: Floats
+    association_precision: Floats
+
+    def figures(self) -> dict[str, float]:
+        hits = np.maximum(self.hits, 1)
+        detection = self.hits / np.maximum(self.truth_rows + self.result_rows - self.hits, 1)
+        curves = {
+            "HOTA": np.sqrt(detection * self.association / hits),
+            "DetA": detection,
+            "AssA": self.association / hits,
+            "DetRe": self.hits / max(self.truth_rows, 1),
+            "DetPr": self.hits / max(self.result_rows, 1),
+            "AssRe": self.association_recall / hits,
+            "AssPr": self.association_precision / hits,
+            "LocA": np.where(self.hits > 0, self.similarity / hits, 1),
+        }
+        return {name: 100 * float(curve.mean()) for name, curve in curves.items()}
+
+
+def hota(pairs: Pairs) -> Hota:
+    similarity = pairs.similarity
+    truth_id, result_id, link = pairs.links()
+    truth_length, result_length = pairs.truth.lengths[truth_id], pairs.result.lengths[result_id]
+
+    # How well each two ids align over the sequence, before any matching, steers the matching.
+    rivals = sum(np.bincount(row, similarity)[row] for row in (pairs.truth_row, pairs.result_row))
+    together = np.bincount(link, similarity / np.maximum(rivals - similarity, EPSILON))
+    alignment = together / (truth_length + result_length - together)
+    matched = pairs.best_matching(alignment[link] * similarity)
+
+    similarity, link = similarity[matched], link[matched]
+    sums = np.empty((5, len(THRESHOLDS)))
+    for n, threshold in enumerate(THRESHOLDS):
+        hit = similarity >= threshold - EPSILON
+        shared = np.bincount(link[hit], minlength=len(truth_id))
+        lengths = (truth_length + result_length - shared, truth_length, result_length)
+        sums[:, n] = shared.sum(), similarity[hit].sum(), *((shared**2 / length).sum() for length in lengths)
+    return Hota(len(pairs.truth), len(pairs.result), *sums)

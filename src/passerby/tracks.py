@@ -1,0 +1,131 @@
+"""Everyone in a video: one row per person per frame."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from passerby.arrays import Bools, Floats, Ints
+from passerby.errors import PasserbyError
+from passerby.people import People
+
+ASSUMED_FPS = 25.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Footage:
+    """What is known of the pictures that tracks come from.
+
+    Attributes:
+        width, height: of the upright picture in pixels; None where only boxes were given.
+        fps: frames per second, on average.
+        frames: how many there are, with or without people.
+        fps_assumed: nothing stated the rate, so times are a guess and speeds must not be reported.
+    """
+
+    width: int | None = None
+    height: int | None = None
+    fps: float = ASSUMED_FPS
+    frames: int = 0
+    fps_assumed: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tracks:
+    """R rows, kept in the order of their frames. It may be a stretch of a longer video.
+
+    Attributes:
+        frame: (R,) index of the source frame, from 0.
+        time: (R,) that frame's timestamp in seconds, from 0.
+        people: R rows. They have `ids`, unless they are detections that are yet to be tracked.
+        footage: the size, rate and length of the video.
+        camera: how pixels map to the ground, where that is known.
+    """
+
+    frame: Ints
+    time: Floats
+    people: People
+    footage: Footage
+    camera: Any = None
+
+    def __post_init__(self) -> None:
+        frame, time = np.asarray(self.frame, np.int64), np.asarray(self.time, np.float64)
+        if not frame.shape == time.shape == (len(self.people),):
+            raise PasserbyError(
+                f"Tracks: frame has shape {frame.shape} and time {time.shape}, "
+                f"but both need one entry for each of the {len(self.people)} people"
+            )
+        order = np.argsort(frame, kind="stable")
+        if (frame[1:] < frame[:-1]).any():
+            object.__setattr__(self, "people", self.people[order])
+        for name, column in (("frame", frame[order]), ("time", time[order])):
+            column.flags.writeable = False
+            object.__setattr__(self, name, column)
+        if len(frame) and self.footage.frames <= self.frame[-1]:
+            object.__setattr__(self, "footage", replace(self.footage, frames=int(self.frame[-1]) + 1))
+
+    @staticmethod
+    def from_frames(
+        frames: Iterable[tuple[int, float, People]], footage: Footage, camera: Any = None
+    ) -> Tracks:
+        """Gather (frame index, time, people) triples, such as a tracker gives one at a time."""
+        triples = list(frames)
+        indices = np.array([index for index, _, _ in triples], np.int64)
+        counts = np.array([len(people) for _, _, people in triples], np.int64)
+        return Tracks(
+            frame=np.repeat(indices, counts),
+            time=np.repeat([time for _, time, _ in triples], counts),
+            people=People.concatenate([people for _, _, people in triples]),
+            footage=replace(footage, frames=max(footage.frames, int(indices.max(initial=-1)) + 1)),
+            camera=camera,
+        )
+
+    @staticmethod
+    def concatenate(chunks: Sequence[Tracks]) -> Tracks:
+        """Join one or more stretches of a video. The last one knows the footage and the camera best."""
+        return replace(
+            chunks[-1],
+            frame=np.concatenate([chunk.frame for chunk in chunks]),
+            time=np.concatenate([chunk.time for chunk in chunks]),
+            people=People.concatenate([chunk.people for chunk in chunks]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, which: Ints | Bools | slice) -> Tracks:
+        """The rows picked by a mask, indices or a slice."""
+        return replace(self, frame=self.frame[which], time=self.time[which], people=self.people[which])
+
+    def __repr__(self) -> str:
+        return f"Tracks({len(self)} rows, {self.footage})"
+
+    @property
+    def ids(self) -> Ints:
+        """(R,) the identities, for uses that cannot do without them."""
+        if self.people.ids is not None:
+            return self.people.ids
+        if len(self):
+            raise PasserbyError("these people have no ids; pass them through a Tracker first")
+        return np.empty(0, np.int64)
+
+    def at(self, frame: int) -> People:
+        """The people in one frame."""
+        start, stop = np.searchsorted(self.frame, [frame, frame + 1])
+        return self.people[start:stop]
+
+    def by_frame(self) -> Iterator[tuple[int, float, People]]:
+        """(frame index, time, people) for each frame that has someone in it."""
+        starts = np.flatnonzero(np.diff(self.frame, prepend=-1)).tolist()
+        for start, stop in zip(starts, [*starts[1:], len(self)], strict=False):
+            yield int(self.frame[start]), float(self.time[start]), self.people[start:stop]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file in the format that its suffix names: .parquet, or .txt for MOTChallenge."""
+        from passerby.formats.files import save
+
+        save(self, path)
