@@ -1,0 +1,69 @@
+"""Footage kept as one picture file per frame."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from passerby.errors import PasserbyError
+from passerby.tracks import Footage
+from passerby.video.pictures import UnreadablePicture, list_pictures, read_photo
+from passerby.video.source import Frame, Source
+
+
+def list_frames(folder: Path) -> list[Path]:
+    """The folder's frames in order. Among numbered pictures, one without a number is not a frame."""
+    paths = list_pictures(folder)
+    numbered = [path for path in paths if any(map(str.isdigit, path.stem))]
+    if len(numbered) > len(paths) / 2:
+        paths = numbered
+    for first, second in pairwise(paths):
+        if first.stem == second.stem:
+            raise PasserbyError(f"{folder}: {first.name} and {second.name} are the same frame; keep one")
+    return paths
+
+
+class FrameFolder(Source):
+    """`footage` gives the rate and, if it is known, the number of frames that there should be."""
+
+    def __init__(self, path: Path, pictures: list[Path], footage: Footage) -> None:
+        # Where the length is stated, 000007.jpg is the seventh frame even if the sixth is missing.
+        numbers = [int(picture.stem) if picture.stem.isdecimal() else 0 for picture in pictures]
+        by_name = len(set(numbers)) == len(numbers) and all(1 <= n <= footage.frames for n in numbers)
+        self._pictures = [(numbers[n] - 1 if by_name else n, file) for n, file in enumerate(pictures)]
+        first = next(self._readable(self._pictures, footage.fps), None)
+        if first is None:
+            raise PasserbyError(f"{path}: no picture can be read; empty or damaged?")
+        footage = replace(footage, frames=max(footage.frames, len(pictures)))
+        super().__init__(path, list(pictures), footage, first[0].size)
+
+    def __iter__(self) -> Iterator[Frame]:
+        read = 0
+        for frame in self._frames(self._pictures):
+            read += 1
+            yield frame
+        self._end_pass(read=read, total=self.footage.frames)
+
+    def sample(self, count: int) -> Iterator[Frame]:
+        total = len(self._pictures)
+        picks = sorted({int((n + 0.5) * total / count) for n in range(count)})
+        return self._frames(self._pictures[n] for n in picks)
+
+    def _frames(self, pictures: Iterable[tuple[int, Path]]) -> Iterator[Frame]:
+        for frame, file in self._readable(pictures, self.footage.fps):
+            if frame.size != self.size:
+                found, needed = (f"{width}x{height}" for width, height in (frame.size, self.size))
+                raise PasserbyError(
+                    f"{file}: this picture is {found} but the first is {needed}; "
+                    "frames need one size (for separate photos, use `passerby detect`)"
+                )
+            yield frame
+
+    @staticmethod
+    def _readable(pictures: Iterable[tuple[int, Path]], fps: float) -> Iterator[tuple[Frame, Path]]:
+        for index, file in pictures:
+            try:
+                image = read_photo(file)
+            except UnreadablePicture:
+                continue
+            yield Frame.of(image, index, index / fps), file
