@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
+from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.people import People
 
@@ -50,7 +50,7 @@ class Tracks:
     time: Floats
     people: People
     footage: Footage
-    camera: Any = None
+    camera: Camera | None = None
 
     def __post_init__(self) -> None:
         frame, time = np.asarray(self.frame, np.int64), np.asarray(self.time, np.float64)
@@ -70,7 +70,7 @@ class Tracks:
 
     @staticmethod
     def from_frames(
-        frames: Iterable[tuple[int, float, People]], footage: Footage, camera: Any = None
+        frames: Iterable[tuple[int, float, People]], footage: Footage, camera: Camera | None = None
     ) -> Tracks:
         """Gather (frame index, time, people) triples, such as a tracker gives one at a time."""
         triples = list(frames)

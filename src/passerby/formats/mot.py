@@ -39,7 +39,10 @@ def read_truth(path: Path, frames: int | None = None) -> BoxRows:
     classes = _classes(table)
     if classes is not None:
         table.refuse(classes == 0, f"column 8 should be a MOTChallenge class, from 1 to {_LAST_CLASS}")
-    return replace(_rows(table), counted=_counted(table), classes=classes)
+    counted = _counted(table)
+    if not counted.any():
+        table.refuse(table.values[:, 6] != 0, "column 7 holds scores, not 0 or 1; is this a result?")
+    return replace(_rows(table), counted=counted, classes=classes)
 
 
 def read_result(path: Path, frames: int | None = None) -> BoxRows:
@@ -98,9 +101,9 @@ def _read(path: Path, frames: int | None) -> Table:
     values = table.values
     table.refuse(np.full(len(values), values.shape[1] < 6), f"a row needs at least {_LAYOUT}")
     whole = (values[:, :2] == np.rint(values[:, :2])) & (np.abs(values[:, :2]) < _LARGEST_WHOLE)
-    table.refuse(~whole.all(axis=1), "the frame and the id should be whole numbers of at most 15 digits")
+    table.refuse(~whole, "the frame and the id should be whole numbers of at most 15 digits")
     table.refuse(values[:, 0] < 1, "MOTChallenge frames count from 1; add 1 to each if yours count from 0")
-    table.refuse((np.abs(values[:, 2:6]) > _LARGEST_PIXEL).any(axis=1), "the box is too large to be pixels")
+    table.refuse(np.abs(values[:, 2:6]) > _LARGEST_PIXEL, "the box is too large to be pixels")
     if frames:
         table.refuse(values[:, 0] > frames, f"the frame is past the last of the sequence's {frames}")
     if values.shape[1] == 6:

@@ -31,6 +31,13 @@ def is_sequence(folder: Path) -> bool:
     return (folder / INFO_FILE).is_file()
 
 
+def footage_near(file: Path) -> Footage | None:
+    """The footage of the sequence whose `gt/` or `det/` folder holds this file, if there is one."""
+    holder = file.resolve().parent
+    inside = holder.name in ("gt", "det") and is_sequence(holder.parent)
+    return read_sequence(holder.parent).footage if inside else None
+
+
 def read_sequence(folder: Path) -> Sequence:
     path = folder / INFO_FILE
     if not path.is_file():

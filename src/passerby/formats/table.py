@@ -24,9 +24,9 @@ class Table:
     names: list[str]
 
     def refuse(self, bad: Bools, reason: str) -> None:
-        """Raise an error that names the first of the rows marked `bad`, if there is one."""
+        """Raise an error that names the first row with a mark in the (R,) or (R, C) `bad`, if any has."""
         if bad.any():
-            raise PasserbyError(f"{self.path}, line {self.lines[int(bad.argmax())]}: {reason}")
+            raise PasserbyError(f"{self.path}, line {self.lines[np.nonzero(bad)[0][0]]}: {reason}")
 
 
 def read_table(path: Path, *, max_columns: int) -> Table:
@@ -60,7 +60,7 @@ def read_table(path: Path, *, max_columns: int) -> Table:
                 raise PasserbyError(f"{path}, line {number}: {fault}") from None
         raise PasserbyError(f"{path}: {error}") from None
     table = Table(path, values, line_numbers, names[margin:])
-    table.refuse(~np.isfinite(values).all(axis=1), "a value is NaN or infinite")
+    table.refuse(~np.isfinite(values), "a value is NaN or infinite")
     return table
 
 

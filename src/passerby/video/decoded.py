@@ -12,6 +12,7 @@ from typing import TypeVar
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 
 from passerby.arrays import Image
 from passerby.video.source import Frame
@@ -85,7 +86,7 @@ def deinterlaced(pictures: Iterable[tuple[Tag, av.VideoFrame]]) -> Iterator[tupl
 
 
 def _through_yadif(pictures: Iterable[tuple[Tag, av.VideoFrame]]) -> Iterator[tuple[Tag, av.VideoFrame]]:
-    graph = av.filter.Graph()
+    graph = Graph()
     tags: deque[Tag] = deque()
 
     def push(picture: av.VideoFrame | None) -> Iterator[tuple[Tag, av.VideoFrame]]:
