@@ -1,0 +1,21 @@
+"""How the tracker's loops are compiled, and the tables that they share."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+# A row of a structured array, and such an array. Compiled code reads and writes fields as attributes.
+Record = Any
+Records = Any
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# Called from Python, and cached on disk.
+kernel = njit(cache=True, **_OPTIONS)
+# Called from compiled code only: without wrappers it compiles in half the time.
+inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+
+
+def fields(floats: str, integers: str = "") -> np.dtype:
+    """A record type from two lists of names."""
+    return np.dtype([(name, "f8") for name in floats.split()] + [(name, "i8") for name in integers.split()])

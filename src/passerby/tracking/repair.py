@@ -1,0 +1,140 @@
+"""Repair of one window of frames: link, minimise the energy, and fill in the frames between sightings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from passerby.arrays import Floats, Ints
+from passerby.boxes import feet
+from passerby.camera import Camera
+from passerby.people import People
+from passerby.tracking.compiled import Records
+from passerby.tracking.jumps import Solution
+from passerby.tracking.linking import Looks, link
+from passerby.tracking.online import Tracker
+from passerby.tracking.poses import from_body, mend
+from passerby.tracking.sightings import to_boxes
+from passerby.tracking.window import BODY, Window
+
+_FORESHORTENING = 2.0  # of the ground, down the picture against across it, when there is no camera
+_LONGEST_SPAN = 0.5  # seconds that one frame can stand for
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A frame on which the detector ran, and what the online tracker made of it."""
+
+    time: float
+    people: People
+    sightings: Records
+    looks: Floats
+    offset: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Path:
+    """One person in a window.
+
+    Attributes:
+        members: the window's sightings that are this person.
+        confidence: for each member, of the link that leads to it; NaN where none was needed.
+        moments: which of the wanted times the person is there at.
+        columns: the person's `People` columns at those times.
+    """
+
+    members: Ints
+    confidence: Floats
+    moments: Ints
+    columns: dict[str, np.ndarray]
+
+
+def repair(frames: Sequence[Frame], tracker: Tracker, wanted: Floats) -> list[Path]:
+    """Everyone in `frames`, whose sightings are numbered in order, at the `wanted` times."""
+    if not any(len(frame.people) for frame in frames):
+        return []
+    people = People.concatenate([frame.people for frame in frames])
+    offsets = np.array([frame.offset for frame in frames])
+    window = _window(frames, offsets, people, tracker)
+    values = np.full((len(people), len(tracker.wobble)), np.nan, np.float32)
+    for frame, start in zip(frames, window.starts.tolist(), strict=False):
+        values[start : start + len(frame.looks), : frame.looks.shape[1]] = frame.looks
+
+    chains, confidence = link(window, Looks(values, tracker.wobble, tracker.contrast), tracker.settings)
+    solution = Solution(window, chains, confidence, tracker.settings)
+    for _ in range(int(tracker.settings["rounds"])):
+        solution.improve()
+
+    # A wanted time belongs to the nearest frame on which the detector ran.
+    nearest = np.searchsorted((window.times[1:] + window.times[:-1]) / 2, wanted)
+    paths = []
+    for k, members in enumerate(solution.paths):
+        first, last = window.frames[members[[0, -1]]]
+        moments = np.arange(*np.searchsorted(nearest, [first, last + 1]))
+        places = solution.places(k)
+        places[:, :2] += offsets[first : last + 1]
+        columns = _columns(window, people, members, places, wanted[moments], nearest[moments])
+        paths.append(Path(members, confidence[members], moments, columns))
+    return paths
+
+
+def _window(frames: Sequence[Frame], offsets: Floats, people: People, tracker: Tracker) -> Window:
+    times = np.array([frame.time for frame in frames])
+    counts = [len(frame.people) for frame in frames]
+    # Joining bytes is many times faster than concatenating structured arrays.
+    sightings = np.frombuffer(
+        bytearray().join(f.sightings.tobytes() for f in frames), frames[0].sightings.dtype
+    )
+    return Window(
+        times=times,
+        spans=np.clip(np.gradient(times) if len(times) > 1 else np.ones(1), 1e-3, _LONGEST_SPAN),
+        borders=tracker.scene["extent"] - np.tile(offsets, 2),
+        starts=np.cumsum([0, *counts]),
+        sightings=sightings,
+        frames=np.repeat(np.arange(len(frames)), counts),
+        boxes=to_boxes(sightings["place"]),
+        metres=_metres(people.boxes, sightings["size"], tracker.camera),
+        noise=tracker.noise[0].copy(),
+    )
+
+
+def _metres(boxes: Floats, sizes: Floats, camera: Camera | None) -> Floats:
+    guess = BODY / sizes[:, None] * np.array([1, _FORESHORTENING])
+    if camera is None:
+        return guess
+    here, *beside = (camera.to_ground(feet(boxes) + step) for step in np.eye(3)[:, 1:])
+    measured = np.linalg.norm(beside - here, axis=2).T
+    return np.ascontiguousarray(np.where(np.isnan(measured), guess, measured))
+
+
+def _columns(
+    window: Window, people: People, members: Ints, places: Floats, times: Floats, nearest: Ints
+) -> dict[str, np.ndarray]:
+    """One person's columns at `times`, whose nearest frames are given."""
+    frames = window.frames[members]
+    known = window.times[frames]
+    boxes = to_boxes(_between(times, window.times[frames[0] : frames[-1] + 1], places))
+    at = np.searchsorted(frames, nearest)
+    seen = frames[at] == nearest
+    columns = {
+        "boxes": boxes.astype(np.float32),
+        "scores": np.interp(times, known, people.scores[members]).astype(np.float32),
+        "seen": seen,
+        "rows": np.where(seen & (known[at] == times), members[at] - window.starts[nearest], -1),
+    }
+    if people.joints is not None:
+        own = {name: column[members] for name, column in people.columns().items()}
+        body = mend(known, to_boxes(places[frames - frames[0]]), own)
+        columns["joints"] = from_body(_between(times, known, body), boxes).astype(np.float32)
+        columns["hidden"] = own.get("hidden", np.zeros(body.shape[:2], bool))[at] | ~seen[:, None]
+        if "joint_scores" in own:
+            columns["joint_scores"] = _between(times, known, own["joint_scores"]).astype(np.float32)
+    return columns
+
+
+def _between(times: Floats, known: Floats, values: Floats) -> Floats:
+    """Rows interpolated linearly in time."""
+    position = np.interp(times, known, np.arange(len(known)))
+    before, after = np.floor(position).astype(int), np.ceil(position).astype(int)
+    share = (position - before).reshape(-1, *[1] * (values.ndim - 1))
+    return values[before] + share * (values[after] - values[before])

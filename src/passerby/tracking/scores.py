@@ -1,0 +1,66 @@
+"""Turning any detector's scores into a quality from 0 to 1, learned from the detections themselves.
+
+Quality rises in a line from the lowest score so far to a typical high one. Whether the lowest scores are
+rubbish, or merely the least good of a clean detector, is told by how often they continue a known person.
+"""
+
+import math
+
+from passerby.arrays import Floats
+from passerby.tracking.compiled import Record, Records, fields, inner
+
+SCALE = fields("lowest highest mean mean_count upper upper_count top top_count kept kept_count", "signed")
+
+_MEMORY = 20_000  # detections
+_LEAST_TOP = 0.5  # or an empty street would promote its best rubbish
+_LOW = 0.25  # the part of the range that counts as its low end
+_PRIOR = 20  # detections that the first guess of the low end counts for
+
+
+@inner
+def running_mean(mean: float, count: float, value: float) -> tuple[float, float]:
+    """The mean and count after one more value; old values fade."""
+    count = min(count + 1, _MEMORY)
+    return mean + (value - mean) / count, count
+
+
+@inner
+def rate(scale: Record, scores: Floats, sightings: Records) -> None:
+    """Learn from one frame's scores, and fill in each sighting's `quality` and whether it is `low`."""
+    for j in range(len(scores)):
+        if scores[j] < 0 and not scale.signed:
+            scale.signed, scale.mean_count, scale.upper_count, scale.top_count = 1, 0.0, 0.0, 0.0
+    for j in range(len(scores)):
+        # Scores with a sign are margins or logits.
+        score = 1 / (1 + math.exp(-float(scores[j]))) if scale.signed else float(scores[j])
+        sightings[j].quality = score
+        scale.lowest = min(scale.lowest, score) if scale.mean_count else score
+        scale.highest = max(scale.highest, score) if scale.mean_count else score
+        scale.mean, scale.mean_count = running_mean(scale.mean, scale.mean_count, score)
+    for j in range(len(scores)):
+        if sightings[j].quality >= scale.mean:
+            scale.upper, scale.upper_count = running_mean(
+                scale.upper, scale.upper_count, sightings[j].quality
+            )
+    for j in range(len(scores)):
+        if sightings[j].quality >= scale.upper:
+            scale.top, scale.top_count = running_mean(scale.top, scale.top_count, sightings[j].quality)
+
+    top = scale.top if scale.signed else max(scale.top, _LEAST_TOP)
+    alike = scale.lowest == scale.highest and scale.mean_count > 1
+    trust = scale.kept_count / (scale.kept_count + _PRIOR)
+    floor = trust * scale.kept**4 + (1 - trust) * scale.lowest / top
+    for j in range(len(scores)):
+        height = (
+            1.0
+            if alike or top <= scale.lowest
+            else (sightings[j].quality - scale.lowest) / (top - scale.lowest)
+        )
+        sightings[j].low = height < _LOW
+        sightings[j].quality = min(floor + (1 - floor) * height, 1.0)
+
+
+@inner
+def note_low(scale: Record, kept: bool) -> None:
+    """Note whether a sighting from the low end continued a known person."""
+    scale.kept, scale.kept_count = running_mean(scale.kept, scale.kept_count, 1.0 if kept else 0.0)

@@ -1,0 +1,83 @@
+"""Detections as the tracker sees them: rated, measured along the filter's axes, and checked for cover."""
+
+import math
+
+import numpy as np
+
+from passerby.arrays import Floats
+from passerby.tracking.compiled import Record, Records, inner, kernel
+from passerby.tracking.scores import rate
+
+SIGHTING = np.dtype(
+    [
+        ("place", "f8", 4),  # along the filter's axes, with the camera's motion taken out
+        ("speed", "f8", 2),  # from the temporal affinity fields; NaN without them
+        ("ground", "f8", 2),  # metres; NaN without a camera
+        ("size", "f8"),  # the box's longer side, which is the unit of length
+        ("quality", "f8"),
+        ("worth", "f8"),  # as evidence of a person: the quality, less if a better box says the same
+        ("cover", "f8"),  # the share behind nearer people
+        ("blur", "f8"),  # extra variance, as a multiple of the sway's
+        ("confidence", "f8"),  # in the match with its track
+        ("serial", "i8"),  # of that track; 0 for none
+        ("low", "i8"),  # whether the score is at the low end of the detector's range
+    ]
+)
+
+Box = tuple[float, float, float, float]
+
+
+@kernel
+def measure(boxes: Floats, scores: Floats, scale: Record, settings: Record, sightings: Records) -> int:
+    """Fill in one frame's sightings. Returns -1, or, with nothing changed, a row that is not a detection."""
+    for j in range(len(boxes)):
+        width, height = boxes[j, 2] - boxes[j, 0], boxes[j, 3] - boxes[j, 1]
+        if not (0 <= width < 1e9 and 0 <= height < 1e9 and math.isfinite(scores[j])):
+            return j
+    rate(scale, scores, sightings)
+    for j in range(len(boxes)):
+        s = sightings[j]
+        width, height = float(boxes[j, 2] - boxes[j, 0]), float(boxes[j, 3] - boxes[j, 1])
+        if width == 0 or height == 0:  # clipped away at the picture's edge
+            width, height, s.quality = 1.0, 1.0, 0.0
+        s.place[0], s.place[1] = boxes[j, 0] + width / 2, boxes[j, 1] + height / 2
+        s.place[2], s.place[3], s.size = math.log(width), math.log(height), max(width, height)
+        s.speed[0] = s.speed[1] = s.ground[0] = s.ground[1] = np.nan
+        twin = 0.0
+        for k in range(len(boxes)):
+            across = min(boxes[j, 2], boxes[k, 2]) - max(boxes[j, 0], boxes[k, 0])
+            down = min(boxes[j, 3], boxes[k, 3]) - max(boxes[j, 1], boxes[k, 1])
+            if across > 0 and down > 0 and (scores[k] > scores[j] or (scores[k] == scores[j] and k < j)):
+                other = (boxes[k, 2] - boxes[k, 0]) * (boxes[k, 3] - boxes[k, 1])
+                twin = max(twin, across * down / (width * height + other - across * down))
+        s.worth = s.quality - settings.twin_cost * max(twin - 0.4, 0.0)
+    for j in range(len(boxes)):
+        s = sightings[j]
+        box = (float(boxes[j, 0]), float(boxes[j, 1]), float(boxes[j, 2]), float(boxes[j, 3]))
+        s.cover = covered(box, boxes, sightings, 0.0)
+        s.blur = settings.weak_blur * (1 - s.quality) ** 2 + settings.cover_blur * s.cover
+    return -1
+
+
+@inner
+def covered(box: Box, boxes: Floats, sightings: Records, margin: float) -> float:
+    """The share of a box that is behind people: those whose feet are lower, give or take `margin` heights."""
+    x1, y1, x2, y2 = box
+    clear, level = 1.0, y2 - margin * (y2 - y1)
+    for k in range(len(boxes)):
+        across = min(x2, boxes[k, 2]) - max(x1, boxes[k, 0])
+        if across > 0 and boxes[k, 3] > level and boxes[k, 1] < y2 and sightings[k].quality > 0.5:
+            clear *= 1 - across * (min(y2, boxes[k, 3]) - max(y1, boxes[k, 1])) / ((x2 - x1) * (y2 - y1))
+    return 1 - clear
+
+
+@inner
+def corners(x: float, y: float, log_width: float, log_height: float) -> Box:
+    half_width, half_height = math.exp(log_width) / 2, math.exp(log_height) / 2
+    return x - half_width, y - half_height, x + half_width, y + half_height
+
+
+def to_boxes(places: Floats) -> Floats:
+    """(N, 4) corners from (N, 4) places along the filter's axes."""
+    half = np.exp(places[:, 2:]) / 2
+    return np.hstack([places[:, :2] - half, places[:, :2] + half])
