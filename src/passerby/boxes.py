@@ -8,6 +8,8 @@ import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
 
+PEDESTRIAN = 1  # among MOTChallenge's classes
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoxRows:
@@ -18,7 +20,7 @@ class BoxRows:
         ids: (R,) identities.
         boxes: (R, 4).
         counted: (R,) in ground truth, false for a box that is to be ignored; None if all count.
-        classes: (R,) in ground truth, MOTChallenge's classes (1 is a pedestrian); None if it has none.
+        classes: (R,) in ground truth, MOTChallenge's classes; None if it has none.
     """
 
     frame: Ints

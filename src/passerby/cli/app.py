@@ -4,6 +4,10 @@ import sys
 
 import typer
 
+from passerby.cli.detect import detect
+from passerby.cli.evaluate import evaluate
+from passerby.cli.track import track
+from passerby.cli.train import train
 from passerby.errors import PasserbyError
 
 app = typer.Typer(
@@ -12,6 +16,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(track)
+app.command()(detect)
+app.command("eval")(evaluate)
+app.command()(train)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
-from passerby.boxes import BoxRows, from_ltwh, to_ltwh
+from passerby.boxes import PEDESTRIAN, BoxRows, from_ltwh, to_ltwh
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
 from passerby.formats.table import Table, read_table
@@ -29,7 +29,7 @@ _HEADER_NAMES = (
 _OTHER_BOX_NAMES = r"(bb|bbox|box)?(x2|xmax|right|xbr|cx|xc|xcent(er|re))"
 _LARGEST_WHOLE = 2**53  # beyond it, neighbouring ids would be read as one
 _LARGEST_PIXEL = 1e9
-_PEDESTRIAN, _LAST_CLASS = 1, 13
+_LAST_CLASS = 13
 
 
 def read_truth(path: Path, frames: int | None = None) -> BoxRows:
@@ -69,7 +69,7 @@ def read_mot(path: Path, footage: Footage | None = None) -> Tracks:
     classes = _classes(table)
     if classes is None or not np.isin(table.values[:, 6], (0, 1)).all():
         return _tracks(table, ids, footage)
-    keep = _counted(table) & (classes == _PEDESTRIAN)
+    keep = _counted(table) & (classes == PEDESTRIAN)
     return _tracks(replace(table, values=table.values[keep]), ids[keep], footage)
 
 
@@ -149,7 +149,7 @@ def _classes(table: Table) -> Ints | None:
     if table.values.shape[1] < 8:
         return None
     column: Floats = table.values[:, 7]
-    known = np.isin(column, np.arange(1, _LAST_CLASS + 1))
+    known = (column == np.rint(column)) & (column >= 1) & (column <= _LAST_CLASS)
     has_position = table.values.shape[1] > 9 and not known.all()
     return np.where(known, column, 0).astype(np.int64) if known.any() and not has_position else None
 

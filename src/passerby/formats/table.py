@@ -1,6 +1,7 @@
 """Tables of numbers in text files, as programs, people and spreadsheets save them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,7 @@ class Table:
 
     path: Path
     values: Floats
-    lines: list[int]
+    lines: Sequence[int]
     names: list[str]
 
     def refuse(self, bad: Bools, reason: str) -> None:
@@ -39,29 +40,39 @@ def read_table(path: Path, *, max_columns: int) -> Table:
     lines = path.read_text(encoding="utf-8-sig", errors="replace").replace('"', "").split("\n")
     start = next((n for n, line in enumerate(lines) if _looks_like_data(line)), len(lines))
     header = next((line for line in reversed(lines[:start]) if line.strip(_PADDING)), "")
-    numbers = [n for n in range(start, len(lines)) if lines[n].lstrip(_PADDING)[:1] not in "#"]
-    rows = [lines[n].strip(_PADDING) for n in numbers]
-    separator = _separator(rows[0] if rows else header)
+    first = lines[start] if start < len(lines) else header
+    separator = _separator(first.strip(_PADDING))
     names = [name.strip() for name in header.lstrip("# ").split(separator)] if header else []
-    if not rows:
+    if start == len(lines):
         return Table(path, np.empty((0, max_columns)), [], names)
 
-    margin = next(n for n, field in enumerate(lines[start].split(separator)) if field.strip(_PADDING))
-    if separator != "," and "," in (body := "\n".join(rows)) and "." not in body:
-        rows = body.replace(",", ".").split("\n")  # decimal commas
-    columns = len(rows[0].split(separator))
-    line_numbers = [n + 1 for n in numbers]
-    try:
-        used = range(max_columns) if columns > max_columns else None
-        values = np.loadtxt(rows, delimiter=separator, comments=None, usecols=used, ndmin=2)
-    except ValueError as error:
-        for number, row in zip(line_numbers, rows, strict=True):
+    rows = lines[start : None if lines[-1] else -1]
+    numbers: Sequence[int] = range(start + 1, start + 1 + len(rows))
+    values = _parse(rows, separator, max_columns)
+    if values is None or len(values) != len(rows):  # not as a program writes it
+        numbers = [n for n in numbers if lines[n - 1].lstrip(_PADDING)[:1] not in "#"]
+        rows = [lines[n - 1].strip(_PADDING) for n in numbers]
+        if separator != "," and "." not in (body := "\n".join(rows)):
+            rows = body.replace(",", ".").split("\n")  # decimal commas
+        names = names[next(n for n, field in enumerate(first.split(separator)) if field.strip(_PADDING)) :]
+        values = _parse(rows, separator, max_columns)
+    if values is None:
+        columns = len(rows[0].split(separator))
+        for number, row in zip(numbers, rows, strict=True):
             if fault := _fault(row.split(separator), columns, max_columns):
-                raise PasserbyError(f"{path}, line {number}: {fault}") from None
-        raise PasserbyError(f"{path}: {error}") from None
-    table = Table(path, values, line_numbers, names[margin:])
+                raise PasserbyError(f"{path}, line {number}: {fault}")
+        raise PasserbyError(f"{path}: not a table of plain numbers")
+    table = Table(path, values, numbers, names)
     table.refuse(~np.isfinite(values), "a value is NaN or infinite")
     return table
+
+
+def _parse(rows: list[str], separator: str | None, max_columns: int) -> Floats | None:
+    used = range(max_columns) if len(rows[0].split(separator)) > max_columns else None
+    try:
+        return np.loadtxt(rows, delimiter=separator, comments=None, usecols=used, ndmin=2)
+    except ValueError:
+        return None
 
 
 def _looks_like_data(line: str) -> bool:

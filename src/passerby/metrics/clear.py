@@ -8,7 +8,7 @@ import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
 from passerby.metrics.counts import Counts, percent
-from passerby.metrics.pairs import Pairs
+from passerby.metrics.pairs import Pairs, shared_frames
 
 _KEEP_BONUS = 1000  # outweighs any similarity, so that a match lasts for as long as it can
 
@@ -47,16 +47,19 @@ class Clear(Counts):
 
 def clear(pairs: Pairs) -> Clear:
     pairs = pairs.matchable()
-    truth, result = pairs.truth, pairs.result
-    # A frame that is empty on either side is not a step: it neither ends a match nor fragments a track.
-    step = np.searchsorted(np.intersect1d(truth.frame, result.frame), truth.frame[pairs.truth_row])
-    before = _same_link_a_step_earlier(pairs.links()[2], step)
+    before = _same_link_a_step_earlier(pairs.links()[2], _steps(pairs))
     reward = np.where(before >= 0, float(_KEEP_BONUS), 0)
 
     def bonus(span: slice, chosen: Bools) -> Floats:
         return reward[span] * chosen[before[span]]
 
-    hits = np.flatnonzero(pairs.best_matching(pairs.similarity, bonus))
+    return count_matches(pairs, pairs.best_matching(pairs.similarity, bonus))
+
+
+def count_matches(pairs: Pairs, matched: Bools) -> Clear:
+    """The tallies of a matching, however it was made."""
+    truth, result = pairs.truth, pairs.result
+    hits = np.flatnonzero(matched)
     hits = hits[np.argsort(truth.ids[pairs.truth_row[hits]], kind="stable")]  # person by person, in time
     person, partner = truth.ids[pairs.truth_row[hits]], result.ids[pairs.result_row[hits]]
     same_person = np.diff(person) == 0
@@ -66,12 +69,18 @@ def clear(pairs: Pairs) -> Clear:
         misses=len(truth) - len(hits),
         false_alarms=len(result) - len(hits),
         switches=int((same_person & (np.diff(partner) != 0)).sum()),
-        fragmentations=int((same_person & (np.diff(step[hits]) > 1)).sum()),
+        fragmentations=int((same_person & (np.diff(_steps(pairs)[hits]) > 1)).sum()),
         mostly_tracked=int((share > 0.8).sum()),
         partly_tracked=int(((share >= 0.2) & (share <= 0.8)).sum()),
         mostly_lost=int((share < 0.2).sum()),
         similarity=float(pairs.similarity[hits].sum()),
     )
+
+
+def _steps(pairs: Pairs) -> Ints:
+    """Each pair's place in time. A frame that is empty on either side ends no match and breaks no track."""
+    frames = shared_frames(pairs.truth, pairs.result)
+    return np.searchsorted(frames, pairs.truth.frame[pairs.truth_row])
 
 
 def _same_link_a_step_earlier(link: Ints, step: Ints) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 
 from passerby.arrays import Floats
 from passerby.metrics.counts import Counts
-from passerby.metrics.pairs import EPSILON, Pairs
+from passerby.metrics.pairs import EPSILON, Pairs, rivals
 
 THRESHOLDS = np.arange(0.05, 0.99, 0.05)
 
@@ -45,8 +45,8 @@ def hota(pairs: Pairs) -> Hota:
     truth_length, result_length = pairs.truth.lengths[truth_id], pairs.result.lengths[result_id]
 
     # How well each two ids align over the sequence, before any matching, steers the matching.
-    rivals = sum(np.bincount(row, similarity)[row] for row in (pairs.truth_row, pairs.result_row))
-    together = np.bincount(link, similarity / np.maximum(rivals - similarity, EPSILON))
+    contest = similarity + rivals(pairs.truth_row, pairs.result_row, similarity)
+    together = np.bincount(link, similarity / np.maximum(contest, EPSILON))
     alignment = together / (truth_length + result_length - together)
     matched = pairs.best_matching(alignment[link] * similarity)
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from passerby.arrays import Bools, Floats, Ints
 from passerby.boxes import iou
 from passerby.errors import PasserbyError
+from passerby.metrics.assignment import linear_sum_assignment
 
 EPSILON = float(np.finfo(np.float64).eps)
 MATCH = 0.5  # the least similarity at which two rows are the same person
@@ -31,7 +31,7 @@ class Side:
 
     @staticmethod
     def of(frame: Ints, ids: Ints) -> Side:
-        return Side(frame, np.unique(ids, return_inverse=True)[1])
+        return Side(frame, _renumber(ids)[1])
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -40,6 +40,11 @@ class Side:
     def lengths(self) -> Ints:
         """How many rows each id has."""
         return np.bincount(self.ids)
+
+    @cached_property
+    def place(self) -> Ints:
+        """Each row's place within its frame."""
+        return np.arange(len(self)) - np.searchsorted(self.frame, self.frame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +59,10 @@ class Pairs:
 
     def where(self, keep: Bools) -> Pairs:
         """Fewer pairs among the same rows."""
-        return Pairs(
-            self.truth, self.result, self.truth_row[keep], self.result_row[keep], self.similarity[keep]
-        )
+        if keep.all():
+            return self
+        at = np.flatnonzero(keep)
+        return Pairs(self.truth, self.result, self.truth_row[at], self.result_row[at], self.similarity[at])
 
     def among(self, truth_kept: Bools, result_kept: Bools) -> Pairs:
         """The pairs that remain when only the marked rows do."""
@@ -76,7 +82,7 @@ class Pairs:
         """The L distinct (truth id, result id) links as two (L,) arrays, and (P,) each pair's link."""
         count = max(len(self.result.lengths), 1)
         codes = self.truth.ids[self.truth_row] * count + self.result.ids[self.result_row]
-        distinct, link = np.unique(codes, return_inverse=True)
+        distinct, link = _renumber(codes)
         return distinct // count, distinct % count, link
 
     def best_matching(self, weight: Floats, bonus: Callable[[slice, Bools], Floats] | None = None) -> Bools:
@@ -84,22 +90,47 @@ class Pairs:
 
         `bonus` adds to the weights of one frame's pairs, given the choices made in earlier frames.
         """
-        truth_uses, result_uses = np.bincount(self.truth_row), np.bincount(self.result_row)
-        contested = (truth_uses[self.truth_row] > 1) | (result_uses[self.result_row] > 1)
+        chosen, open_ = self._obvious(weight) if bonus is None else self._uncontested()
         frame = self.truth.frame[self.truth_row]
-        frames = np.unique(frame[contested])
-        row = self.truth_row - np.searchsorted(self.truth.frame, frame)
-        column = self.result_row - np.searchsorted(self.result.frame, frame)
-        chosen = np.ones(len(frame), bool)
-        for span, truth, result in _spans(frames, frame, self.truth.frame, self.result.frame):
+        row = self.truth.place[self.truth_row]
+        column = self.result.place[self.result_row]
+        cost = -weight
+        for span, truth, result in _spans(
+            _distinct(frame[open_]), frame, self.truth.frame, self.result.frame
+        ):
             # The solver gets the frame's whole matrix, so that ties fall as they do in TrackEval.
-            gains = np.zeros((truth.stop - truth.start, result.stop - result.start))
-            gains[row[span], column[span]] = weight[span] + bonus(span, chosen) if bonus else weight[span]
-            rows, columns = linear_sum_assignment(gains, maximize=True)
-            partner = np.full(len(gains), -1)
-            partner[rows] = columns
-            chosen[span] = partner[row[span]] == column[span]
+            costs = np.zeros((truth.stop - truth.start, result.stop - result.start))
+            cells = row[span], column[span]
+            costs[cells] = cost[span] - bonus(span, chosen) if bonus else cost[span]
+            costs[linear_sum_assignment(costs)] = 1
+            chosen[span] = costs[cells] > 0
         return chosen
+
+    def _uncontested(self) -> tuple[Bools, Ints]:
+        """Which pairs share neither row with another, and the indices of the rest."""
+        alone = rivals(self.truth_row, self.result_row, np.ones(len(self.truth_row))) == 0
+        return alone, np.flatnonzero(~alone)
+
+    def _obvious(self, weight: Floats) -> tuple[Bools, Ints]:
+        """Which pairs are in every best matching, and the indices of those still open.
+
+        A pair that outweighs all its rivals together must win; without the losers, more pairs do.
+        """
+        chosen, open_ = np.zeros(len(weight), bool), np.arange(len(weight))
+        truth_free, result_free = np.ones(len(self.truth), bool), np.ones(len(self.result), bool)
+        rows, columns = self.truth_row, self.result_row
+        for _ in range(3):
+            wins = np.flatnonzero(weight > rivals(rows, columns, weight) + 1e-9)
+            chosen[open_[wins]] = True
+            truth_free[rows[wins]] = result_free[columns[wins]] = False
+            left = np.flatnonzero(truth_free[rows] & result_free[columns])
+            open_, rows, columns, weight = open_[left], rows[left], columns[left], weight[left]
+        return chosen, open_
+
+
+def rivals(rows: Ints, columns: Ints, weight: Floats) -> Floats:
+    """For each pair, the total weight of the others that share one of its rows."""
+    return np.bincount(rows, weight)[rows] + np.bincount(columns, weight)[columns] - 2 * weight
 
 
 def pair_boxes(truth: Side, result: Side, truth_boxes: Floats, result_boxes: Floats) -> Pairs:
@@ -111,7 +142,7 @@ def pair_boxes(truth: Side, result: Side, truth_boxes: Floats, result_boxes: Flo
 
 def pair_points(truth: Side, result: Side, truth_xy: Floats, result_xy: Floats, reach: Floats) -> Pairs:
     """Points near each other. Similarity falls from 1 to `MATCH` at the truth row's `reach`, and on to 0."""
-    far = 2 * reach[:, None]
+    far = 2 * np.maximum(reach[:, None], 1e-9)
     squares = np.hstack([truth_xy - far, truth_xy + far])
     truth_row, result_row = _overlapping(truth, result, squares, np.hstack([result_xy, result_xy]))
     similarity = 1 - np.linalg.norm(truth_xy[truth_row] - result_xy[result_row], axis=1) / far[truth_row, 0]
@@ -121,17 +152,37 @@ def pair_points(truth: Side, result: Side, truth_xy: Floats, result_xy: Floats, 
 def _overlapping(truth: Side, result: Side, truth_boxes: Floats, result_boxes: Floats) -> tuple[Ints, Ints]:
     left, top, right, bottom = np.ascontiguousarray(truth_boxes.T)[:, :, None]
     x1, y1, x2, y2 = np.ascontiguousarray(result_boxes.T)
-    truth_rows, result_rows = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    for t, r in _spans(np.intersect1d(truth.frame, result.frame), truth.frame, result.frame):
+    found = [np.empty(0, np.int64)]
+    spans = list(_spans(shared_frames(truth, result), truth.frame, result.frame))
+    for t, r in spans:
         if max(t.stop - t.start, r.stop - r.start) > MAX_ROWS_PER_FRAME:
             raise PasserbyError(
                 f"frame {truth.frame[t.start] + 1} has over {MAX_ROWS_PER_FRAME} people, too many to score"
             )
         touch = (left[t] < x2[r]) & (x1[r] < right[t]) & (top[t] < y2[r]) & (y1[r] < bottom[t])
-        rows, columns = np.divmod(np.flatnonzero(touch), touch.shape[1])
-        truth_rows.append(rows + t.start)
-        result_rows.append(columns + r.start)
-    return np.concatenate(truth_rows), np.concatenate(result_rows)
+        found.append(touch.ravel().nonzero()[0])
+    layout = np.array([(t.start, r.start, r.stop - r.start) for t, r in spans], np.int64).reshape(-1, 3)
+    first_truth, first_result, width = np.repeat(layout.T, [len(cells) for cells in found[1:]], axis=1)
+    rows, columns = np.divmod(np.concatenate(found), width)
+    return first_truth + rows, first_result + columns
+
+
+def shared_frames(truth: Side, result: Side) -> Ints:
+    """The frames in which both sides have someone."""
+    return np.intersect1d(_distinct(truth.frame), _distinct(result.frame), assume_unique=True)
+
+
+def _renumber(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes in order, and each code's place among them. Small codes need no sorting."""
+    if not len(codes) or codes.min() < 0 or codes.max() > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    present = np.bincount(codes) > 0
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+
+
+def _distinct(frames: Ints) -> Ints:
+    """Of frames that are in order."""
+    return frames[np.diff(frames, prepend=frames[:1] - 1) > 0]
 
 
 def _spans(frames: Ints, *columns: Ints) -> Iterator[tuple[slice, ...]]:

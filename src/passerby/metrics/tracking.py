@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
 import numpy as np
 
-from passerby.arrays import Floats
-from passerby.boxes import BoxRows, feet
+from passerby.arrays import Bools, Floats
+from passerby.boxes import PEDESTRIAN, BoxRows
+from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.metrics.clear import Clear, clear
 from passerby.metrics.counts import Counts
@@ -23,7 +24,6 @@ from passerby.tracks import Tracks
 # vehicle (6), a static person (7), a distractor (8) and a reflection (12). MOT15 has no classes.
 DISTRACTORS = {"MOT15": (), "MOT16": (2, 7, 8, 12), "MOT17": (2, 7, 8, 12), "MOT20": (2, 6, 7, 8, 12)}
 GROUND_REACH = 1.0  # metres
-_PEDESTRIAN = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,44 +44,69 @@ def pool(scores: Iterable[TrackScores]) -> TrackScores:
     return reduce(add, scores)
 
 
-def score_tracks(
+def score_tracks(truth: BoxRows | Tracks, result: BoxRows | Tracks, *, rules: str = "MOT17") -> TrackScores:
+    """Score one sequence's boxes. `rules` is a key of `DISTRACTORS`; truth without classes needs none."""
+    truth, result = _in_frame_order(truth), _in_frame_order(result)
+    pairs = _pair(truth, result)
+    return _score_pairs(pairs.among(*_scored_rows(truth, pairs, rules)))
+
+
+def score_on_ground(
     truth: BoxRows | Tracks,
     result: BoxRows | Tracks,
+    camera: Camera,
     *,
     rules: str = "MOT17",
-    to_ground: Callable[[Floats], Floats] | None = None,
+    area: tuple[float, float, float, float] | None = None,
 ) -> TrackScores:
-    """Score one sequence.
+    """Score one sequence by where people stand: two match when their feet are within 1 m.
 
     Args:
-        rules: a key of `DISTRACTORS`. They make no difference to truth without classes.
-        to_ground: maps (N, 2) pixels to (N, 2) metres. With it, people match when their feet are within
-            1 m on the ground, and not by their boxes.
+        area: x1, y1, x2, y2 in metres. As in work on PETS, whoever is outside it is left out on both
+            sides, and a track becomes a new one after every gap.
     """
+    truth, result = _in_frame_order(truth), _in_frame_order(result)
+    truth_kept, result_kept = _scored_rows(truth, _pair(truth, result), rules)
+    truth_side, truth_xy = _on_ground(truth[truth_kept], camera, area)
+    result_side, result_xy = _on_ground(result[result_kept], camera, area)
+    if lost := np.count_nonzero(np.isnan(truth_xy[:, 0])):
+        raise PasserbyError(f"the camera puts {lost} true boxes off the ground; is it this video's camera?")
+    reach = np.full(len(truth_side), GROUND_REACH)
+    scores = _score_pairs(pair_points(truth_side, result_side, truth_xy, result_xy, reach))
+    # On the ground, MOTP is by custom 1 - distance / reach, which falls twice as fast as the similarity.
+    closeness = 2 * scores.clear.similarity - scores.clear.hits
+    return replace(scores, clear=replace(scores.clear, similarity=closeness))
+
+
+def _pair(truth: BoxRows, result: BoxRows) -> Pairs:
+    sides = Side.of(truth.frame, truth.ids), Side.of(result.frame, result.ids)
+    return pair_boxes(*sides, truth.boxes, result.boxes)
+
+
+def _scored_rows(truth: BoxRows, pairs: Pairs, rules: str) -> tuple[Bools, Bools]:
+    """Which rows of the truth are pedestrians that count, and which of the result are on no distractor."""
     if rules not in DISTRACTORS:
         raise PasserbyError(f"the rules should be one of {', '.join(DISTRACTORS)}, not {rules!r}")
-    truth, result = _in_frame_order(truth), _in_frame_order(result)
-    sides = Side.of(truth.frame, truth.ids), Side.of(result.frame, result.ids)
-    pairs = pair_boxes(*sides, truth.boxes, result.boxes)
-
     truth_kept = np.ones(len(truth), bool) if truth.counted is None else truth.counted
-    result_kept = np.ones(len(result), bool)
+    result_kept = np.ones(len(pairs.result), bool)
     if truth.classes is not None and DISTRACTORS[rules]:
         close = pairs.matchable()
         matches = close.where(close.best_matching(close.similarity))
         result_kept[matches.result_row[np.isin(truth.classes[matches.truth_row], DISTRACTORS[rules])]] = False
-        truth_kept = truth_kept & (truth.classes == _PEDESTRIAN)
+        truth_kept = truth_kept & (truth.classes == PEDESTRIAN)
+    return truth_kept, result_kept
 
-    if to_ground is not None:
-        positions = to_ground(feet(truth.boxes)), to_ground(feet(result.boxes))
-        pairs = pair_points(*sides, *positions, np.full(len(truth), GROUND_REACH))
-    scores = _score_pairs(pairs.among(truth_kept, result_kept))
-    if to_ground is None:
-        return scores
-    # On the ground, MOTP is by custom 1 - distance / reach, which falls twice as fast as the similarity.
-    return replace(
-        scores, clear=replace(scores.clear, similarity=2 * scores.clear.similarity - scores.clear.hits)
-    )
+
+def _on_ground(rows: BoxRows, camera: Camera, area: tuple[float, ...] | None) -> tuple[Side, Floats]:
+    xy = camera.locate(rows.boxes)
+    if area is None:
+        return Side.of(rows.frame, rows.ids), xy
+    inside = np.flatnonzero(((xy >= area[:2]) & (xy <= area[2:])).all(axis=1))
+    rows = rows[inside]
+    order = np.argsort(rows.ids, kind="stable")
+    pieces = np.zeros(len(rows), np.int64)
+    pieces[order[1:]] = np.cumsum((np.diff(rows.ids[order]) != 0) | (np.diff(rows.frame[order]) != 1))
+    return Side(rows.frame, pieces), xy[inside]
 
 
 def _score_pairs(pairs: Pairs) -> TrackScores:

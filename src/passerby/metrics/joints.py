@@ -1,0 +1,152 @@
+"""Joints in video by PoseTrack's rules (Andriluka et al. 2018): PCKh average precision and joint MOTA.
+
+A joint is a hit within half a head of its true place. One at NaN is unlabelled, or withheld.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from passerby.arrays import Bools, Floats, Ints
+from passerby.errors import PasserbyError
+from passerby.metrics.clear import Clear, count_matches
+from passerby.metrics.counts import Counts, percent, precision_envelope
+from passerby.metrics.pairs import Pairs, Side, pair_points
+from passerby.skeleton import JOINTS
+from passerby.tracks import Tracks
+
+_HEAD = JOINTS.index("head_top"), JOINTS.index("neck")
+_MATCH_WORTH = 1e4  # so that one more match outweighs any distances
+_KEEP_WORTH = 1e8  # and keeping a match outweighs any number of new ones
+
+
+@dataclass(frozen=True, eq=False)
+class JointScores(Counts):
+    """The tallies of one sequence, or of several added together.
+
+    Attributes:
+        ranked: for each sequence, its results' (R, 14) scores, NaN where withheld, and (R, 14) hits.
+        tracking: (14,) objects, each joint's `Clear`.
+        labelled: (14, 2) how many true joints are visible, and how many hidden.
+        placed: (2,) how many of the visible and of the hidden were hit.
+        flags: (2, 2) the joints of matched people, by whether they are truly hidden, then flagged so.
+    """
+
+    ranked: list[tuple[Floats, Bools]]
+    tracking: np.ndarray
+    labelled: Ints
+    placed: Ints
+    flags: Ints
+
+    def figures(self) -> dict[str, float]:
+        """Scores in percent. Joints that are never labelled are left out, of the means too."""
+        scores, hits = (np.concatenate(columns) for columns in zip(*self.ranked, strict=True))
+        precision, accuracy = {}, {}
+        for joint, name in enumerate(JOINTS):
+            if total := self.labelled[joint].sum():
+                given = np.flatnonzero(~np.isnan(scores[:, joint]))
+                order = given[np.argsort(-scores[given, joint], kind="stable")]
+                precision[f"AP_{name}"] = percent(precision_envelope(hits[order, joint]).sum(), total)
+                accuracy[f"MOTA_{name}"] = self.tracking[joint].figures()["MOTA"]
+        if not precision:
+            raise PasserbyError("the truth has no labelled joints")
+        visible, hidden = self.labelled.sum(axis=0)
+        figures = {
+            "joint_mAP": float(np.mean(list(precision.values()))),
+            "joint_MOTA": float(np.mean(list(accuracy.values()))),
+            "visible_PCKh": percent(self.placed[0], visible),
+        }
+        if hidden:
+            figures["hidden_PCKh"] = percent(self.placed[1], hidden)
+        if self.flags.any():
+            (_, false_alarms), (misses, agreed) = self.flags
+            figures |= {
+                "hidden_precision": percent(agreed, agreed + false_alarms),
+                "hidden_recall": percent(agreed, agreed + misses),
+                "hidden_F1": percent(agreed, agreed + (false_alarms + misses) / 2),
+            }
+        return figures | precision | accuracy
+
+
+def score_joints(truth: Tracks, result: Tracks, head_sizes: Floats | None = None) -> JointScores:
+    """Score one sequence. Frames with nobody in the truth count as unlabelled.
+
+    Args:
+        head_sizes: (R,) in pixels, for the rows of the truth. By default, from head top to neck.
+    """
+    result = result[np.isin(result.frame, truth.frame)]
+    true_xy, found_xy = _joints(truth, "the truth"), _joints(result, "the result")
+    if head_sizes is None:
+        head_sizes = np.linalg.norm(true_xy[:, _HEAD[0]] - true_xy[:, _HEAD[1]], axis=1)
+        if not np.isfinite(head_sizes).all():
+            raise PasserbyError("the truth lacks a head top or a neck, so the size of a head is unknown")
+    labelled, given = np.isfinite(true_xy.sum(axis=2)), np.isfinite(found_xy.sum(axis=2))
+    sides = Side.of(truth.frame, truth.ids), Side.of(result.frame, result.ids)
+    near = [
+        pair_points(*sides, true_xy[:, joint], found_xy[:, joint], head_sizes / 2).matchable()
+        for joint in range(len(JOINTS))
+    ]
+    true_row, found_row, hit = _match_people(near, labelled.sum(axis=1))
+
+    hits = np.zeros(given.shape, bool)
+    hits[found_row] = hit
+    scores = result.people.joint_scores
+    scores = result.people.scores[:, None] if scores is None else scores
+    hidden = np.zeros(labelled.shape, bool) if truth.people.hidden is None else truth.people.hidden
+    flags = np.zeros(4, np.int64)
+    if truth.people.hidden is not None and result.people.hidden is not None:
+        both = labelled[true_row] & given[found_row]
+        flags = np.bincount((2 * hidden[true_row] + result.people.hidden[found_row])[both], minlength=4)
+    return JointScores(
+        ranked=[(np.where(given, np.nan_to_num(scores), np.nan), hits)],
+        tracking=np.array([_track(p.among(labelled[:, n], given[:, n])) for n, p in enumerate(near)]),
+        labelled=np.column_stack([(labelled & ~hidden).sum(axis=0), (labelled & hidden).sum(axis=0)]),
+        placed=np.bincount(hidden[true_row][hit], minlength=2),
+        flags=flags.reshape(2, 2),
+    )
+
+
+def _joints(tracks: Tracks, role: str) -> Floats:
+    if tracks.people.joints is not None:
+        return tracks.people.joints.astype(np.float64)
+    if len(tracks):
+        raise PasserbyError(f"{role} has no joints")
+    return np.empty((0, len(JOINTS), 2))
+
+
+def _match_people(near: list[Pairs], labelled: Ints) -> tuple[Ints, Ints, Bools]:
+    """Each result keeps the person of whom it hits the greatest share; each person, the best of those.
+
+    Returns (P,) truth rows, (P,) result rows, and (P, 14) which joints are hits.
+    """
+    results = max(len(near[0].result), 1)
+    codes = np.concatenate([pairs.truth_row * results + pairs.result_row for pairs in near])
+    distinct, pair = np.unique(codes, return_inverse=True)
+    hit = np.zeros((len(distinct), len(near)), bool)
+    hit[pair, np.repeat(np.arange(len(near)), [len(pairs.truth_row) for pairs in near])] = True
+    true_row, found_row = np.divmod(distinct, results)
+    kept = np.argsort(-hit.sum(axis=1) / labelled[true_row], kind="stable")
+    for row in (found_row, true_row):
+        kept = kept[np.sort(np.unique(row[kept], return_index=True)[1])]
+    return true_row[kept], found_row[kept], hit[kept]
+
+
+def _track(pairs: Pairs) -> Clear:
+    """Match as py-motmetrics does: a person keeps their last partner, however long ago, while in reach."""
+    person, partner = pairs.truth.ids[pairs.truth_row], pairs.result.ids[pairs.result_row]
+    last_partner = np.full(len(pairs.truth.lengths), -1)
+    noted = 0
+
+    def bonus(span: slice, chosen: Bools) -> Floats:
+        nonlocal noted
+        since = noted + np.flatnonzero(chosen[noted : span.start])[::-1]
+        people, latest = np.unique(person[since], return_index=True)
+        last_partner[people], noted = partner[since[latest]], span.start
+        claims = np.flatnonzero(last_partner[person[span]] == partner[span])
+        worth = np.zeros(span.stop - span.start)
+        worth[claims[np.unique(partner[span][claims], return_index=True)[1]]] = _KEEP_WORTH  # first come
+        return worth
+
+    return count_matches(pairs, pairs.best_matching(_MATCH_WORTH + pairs.similarity, bonus))

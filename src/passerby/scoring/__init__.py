@@ -1,0 +1,1 @@
+"""Scoring files: pairs truth with results on disk, reads them, and hands them to the metrics."""

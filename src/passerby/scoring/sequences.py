@@ -1,0 +1,63 @@
+"""Scoring tracks against MOTChallenge or JTA ground truth."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+from operator import add
+from pathlib import Path
+
+from passerby.boxes import BoxRows
+from passerby.camera import Camera
+from passerby.errors import PasserbyError
+from passerby.formats.files import is_parquet, load
+from passerby.formats.mot import read_result, read_truth
+from passerby.formats.sequence import footage_near
+from passerby.metrics.tracking import score_on_ground, score_tracks
+from passerby.scoring.pairing import Job, pair_files
+from passerby.scoring.report import Scores
+from passerby.tracks import Tracks
+
+
+def score_sequences(
+    truth: Path,
+    result: Path,
+    rules: str | None,
+    camera: Camera | None,
+    area: tuple[float, float, float, float] | None,
+) -> Scores:
+    jobs, notes = pair_files(truth, result)
+    scores = {}
+    for job in jobs:
+        footage = footage_near(job.truth)
+        frames = footage.frames if footage else None
+        labels, tracks = read_truth(job.truth, frames), _read_result(job.result, frames)
+        chosen = rules or ("MOT20" if job.name.upper().startswith("MOT20") else "MOT17")
+        with _naming(job):
+            if camera is None:
+                scores[job.name] = score_tracks(labels, tracks, rules=chosen)
+            else:
+                if footage and footage.width and footage.height:
+                    camera.check_size((footage.width, footage.height))
+                scores[job.name] = score_on_ground(labels, tracks, camera, rules=chosen, area=area)
+    pooled = reduce(add, scores.values()).figures()
+    if pooled["CLR_TP"] + pooled["CLR_FN"] == 0:
+        raise PasserbyError(f"{truth}: there is nobody to score against{' in that area' if area else ''}")
+    return Scores(pooled, {name: each.figures() for name, each in scores.items()}, notes)
+
+
+def _read_result(path: Path, frames: int | None) -> BoxRows | Tracks:
+    if not is_parquet(path):
+        return read_result(path, frames)
+    tracks = load(path)
+    if frames and len(tracks) and tracks.frame[-1] >= frames:
+        raise PasserbyError(f"{path}: it has people past the last of the sequence's {frames} frames")
+    return tracks
+
+
+@contextmanager
+def _naming(job: Job) -> Iterator[None]:
+    """The metrics know no file names, so the sequence's is put before their messages."""
+    try:
+        yield
+    except PasserbyError as error:
+        raise PasserbyError(f"{job.name}: {error}") from None
