@@ -1,0 +1,102 @@
+"""The people in a photo, or in each frame of a video."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from passerby.appearance import describe
+from passerby.arrays import Floats
+from passerby.detection.decode import decode
+from passerby.detection.fields import SIZE_STEP, Fields
+from passerby.detection.model import SHIPPED, read_model
+from passerby.detection.quantise import quantised
+from passerby.detection.runtime import open_session
+from passerby.detection.scales import SURE, merge, survey_scales, working_scales
+from passerby.people import People
+from passerby.video.pictures import to_rgb
+from passerby.video.source import Frame
+
+# The height in the network's pixels that short people are brought to. A lone photo can afford more.
+SHORTEST_IN_VIDEO, SHORTEST_IN_PHOTO = 64.0, 110.0
+SURVEY_SECONDS = 5.0
+SURVEYS_KEPT = 8
+
+
+class Detector:
+    """Finds people with THOPA-net, at a resolution that follows from their heights.
+
+    Args:
+        model: a file from `passerby train`; by default the one in the package.
+        threads: for the network; by default one for each core.
+        exact: run in floating point, which is slower than 8 bits and slightly more accurate.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
+    ) -> None:
+        self.model = SHIPPED if model is None else Path(model)
+        graph, self.record = read_model(self.model)
+        self._session = open_session(graph if exact else quantised(graph, self.record.ranges), threads)
+        self._surveys: deque[Floats] = deque(maxlen=SURVEYS_KEPT)
+        self._size = (0, 0)
+        self._scales: list[float] = []
+        self._surveyed_at = self._time = -math.inf
+
+    def __call__(self, picture: Frame | ArrayLike) -> People:
+        """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
+        if not isinstance(picture, Frame):
+            photo = Frame.of(to_rgb(picture))
+            return self._look(photo, working_scales(self._heights(photo), photo.size, SHORTEST_IN_PHOTO))
+        if picture.size != self._size or picture.time < self._time:  # another video
+            self.survey([picture])
+        elif picture.time >= self._surveyed_at + SURVEY_SECONDS:
+            self._note([picture])
+        self._time = picture.time
+        return self._look(picture, self._scales)
+
+    def survey(self, frames: Iterable[Frame]) -> None:
+        """Start on a new video, choosing its first resolution from frames taken anywhere in it."""
+        self._surveys.clear()
+        self._time = self._surveyed_at = -math.inf
+        self._note(frames)
+
+    def _note(self, frames: Iterable[Frame]) -> None:
+        times = []
+        for frame in frames:
+            self._surveys.append(self._heights(frame))
+            self._size = frame.size
+            times.append(frame.time)
+        if times:
+            self._surveyed_at = min(times)
+            self._scales = working_scales(np.concatenate(self._surveys), self._size, SHORTEST_IN_VIDEO)
+
+    def _heights(self, frame: Frame) -> Floats:
+        people = self._look(frame, survey_scales(frame.size))
+        # A faint person is a better guide than nobody.
+        boxes = people.boxes[people.scores >= min(SURE, 0.7 * people.scores.max(initial=0))]
+        return (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
+
+    def _look(self, frame: Frame, scales: Sequence[float]) -> People:
+        return merge([self._look_at(frame, scale) for scale in scales], scales)
+
+    def _look_at(self, frame: Frame, scale: float) -> People:
+        width, height = (max(2, 2 * round(side * scale / 2)) for side in frame.size)
+        image = frame.scaled(width, height)
+        shape = (1, height + -height % SIZE_STEP, width + -width % SIZE_STEP, 3)
+        padded = np.full(shape, self.record.mean, np.uint8)
+        padded[0, :height, :width] = image
+        people = decode(Fields(*(field[0] for field in self._session.run(Fields._fields, {"image": padded}))))
+        assert people.joints is not None
+        back = np.divide(frame.size, (width, height))
+        return replace(
+            people,
+            boxes=people.boxes * np.tile(back, 2),
+            joints=people.joints * back,
+            appearance=describe(image, people.boxes, people.joints, people.hidden),
+        )

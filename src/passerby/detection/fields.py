@@ -1,0 +1,35 @@
+"""What the network predicts for a picture, channel by channel."""
+
+from typing import NamedTuple
+
+from passerby.arrays import Floats
+from passerby.skeleton import JOINTS, LIMBS
+
+STRIDE = 8  # pixels per cell of every field but the heatmaps
+HEAT_STRIDE = 4
+SIZE_STEP = 32  # the sides of the network's input are multiples of this
+TYPICAL_SIDE = 48.0  # box sides are predicted as log(side / this), so that an untrained 0 is sensible
+
+JOINT_COUNT = len(JOINTS)
+HEAT_CHANNELS = 2 * JOINT_COUNT
+LIMB_CHANNELS = 2 * len(LIMBS)
+VISIBLE_BOX, WHOLE_BOX, OFFSETS = 0, 4, 8  # where each part of the body field starts
+BODY_CHANNELS = OFFSETS + 2 * JOINT_COUNT
+
+
+class Fields(NamedTuple):
+    """One picture's fields, each (channels, rows, columns). Cell (r, c) is centred on (c + ½, r + ½) strides.
+
+    Attributes:
+        heat: 14 heatmaps of visible joints, then 14 of occluded ones, from 0 to 1.
+        limbs: part affinity fields: x, y of a unit vector from parent to child along each limb.
+        centre: one heatmap of the centres of people's visible parts, from 0 to 1.
+        body: around each centre, that person's visible box, whole-body box and joints. A box is the way
+            from the cell to its middle in its own widths and heights, then the logs of its sides. A joint
+            is the way to it from the cell, in units of the square root of the visible box's area.
+    """
+
+    heat: Floats
+    limbs: Floats
+    centre: Floats
+    body: Floats

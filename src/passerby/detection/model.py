@@ -1,0 +1,60 @@
+"""The model file: one ONNX graph that runs as it is, describes itself, and that training resumes from."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from passerby.errors import PasserbyError
+from passerby.files import whole_file
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("thopa.onnx")
+_KEY = "passerby"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a model says of itself.
+
+    Attributes:
+        architecture: the arguments that rebuild the network for training.
+        joints, limbs: the skeleton.
+        mean, deviation: the normalisation of RGB bytes, which the graph applies itself.
+        data: the names of everything that it has learned from.
+        crops_seen: how much it has trained, counted in crops of 256 x 256 pixels.
+        ranges: the lowest and highest value to keep of each tensor that runs in 8 bits.
+    """
+
+    architecture: dict[str, Any]
+    joints: list[str]
+    limbs: list[list[int]]
+    mean: float
+    deviation: float
+    data: list[str]
+    crops_seen: int
+    ranges: dict[str, list[float]]
+
+
+def read_model(path: Path) -> tuple[onnx.ModelProto, Record]:
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+        facts = json.loads({entry.key: entry.value for entry in model.metadata_props}[_KEY])
+        if (version := facts.pop("format_version")) > FORMAT_VERSION:
+            raise PasserbyError(
+                f"{path} has model format {version}, and this passerby reads {FORMAT_VERSION}; upgrade it"
+            )
+        return model, Record(**facts)
+    except (DecodeError, KeyError, TypeError, ValueError) as error:
+        raise PasserbyError(f"{path} is not a passerby model; make one with `passerby train`") from error
+
+
+def write_model(path: Path, model: onnx.ModelProto, record: Record) -> None:
+    onnx.helper.set_model_props(
+        model, {_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(record)})}
+    )
+    with whole_file(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())

@@ -1,0 +1,71 @@
+"""Choosing the working resolution from the heights of the people in view."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from passerby.arrays import Floats
+from passerby.boxes import iou_matrix
+from passerby.people import People
+
+TALLEST = 280.0  # pixels of the network's input; it has seen few people taller than this
+STEP = 2.5  # between two scales that share a picture's people
+MOST_ENLARGED = 2.5
+MOST_PIXELS = 4_500_000  # in one pass
+SURE = 0.4  # the score of a person whose height is worth going by
+SAME_PERSON = 0.55  # IoU between scales
+
+
+def survey_scales(size: tuple[int, int]) -> list[float]:
+    """Scales, finest first, that between them show every person from about 25 px to the picture's height."""
+    finest = min(max(1.0, 640 / max(size)), _largest(size))
+    coarsest = min(finest, 1.15 * TALLEST / size[1])
+    return _ladder(finest, coarsest)
+
+
+def working_scales(heights: Floats, size: tuple[int, int], shortest: float) -> list[float]:
+    """The cheapest scales, finest first, at which people of these heights are `shortest` to TALLEST pixels.
+
+    One scale serves unless the heights differ too much. The few shortest and tallest people do not count.
+    """
+    if not len(heights):
+        return survey_scales(size)
+    short, middle, tall = np.quantile(heights, [0.1, 0.5, 0.95])
+    finest = float(min(max(shortest / short, 1.5 * shortest / middle), _largest(size)))
+    coarsest = float(min(finest, TALLEST / tall))
+    if finest < 1.5 * coarsest:  # a compromise is better than a second pass
+        return [math.sqrt(finest * coarsest)]
+    return _ladder(finest, coarsest)
+
+
+def merge(found: Sequence[People], scales: Sequence[float]) -> People:
+    """A picture's people from several scales, finest first, each from a scale that suits their height."""
+    if len(found) == 1:
+        return found[0]
+    people = People.concatenate(found)
+    level = np.repeat(np.arange(len(found)), [len(group) for group in found])
+    heights = (people.boxes[:, 3] - people.boxes[:, 1]) * np.take(scales, level)
+    # Beyond these heights, the next scale sees the person better.
+    too_tall = np.where(level < len(found) - 1, heights / (0.85 * TALLEST), 0)
+    too_short = np.where(level > 0, 0.85 * TALLEST / STEP / heights, 0)
+    misfit = np.maximum(1, np.maximum(too_tall, too_short))
+    order = np.argsort(-people.scores / misfit**3, kind="stable")
+    order = order[misfit[order] < 1.5]
+    rivals = iou_matrix(people.boxes[order], people.boxes[order]) > SAME_PERSON
+    rivals &= level[order, None] != level[order]
+    kept = np.ones(len(order), bool)
+    for k in range(len(order)):
+        if kept[k]:
+            kept[k + 1 :] &= ~rivals[k, k + 1 :]
+    order = order[kept]
+    return people[order[np.argsort(-people.scores[order], kind="stable")]]
+
+
+def _largest(size: tuple[int, int]) -> float:
+    return min(MOST_ENLARGED, math.sqrt(MOST_PIXELS / (size[0] * size[1])))
+
+
+def _ladder(finest: float, coarsest: float) -> list[float]:
+    steps = math.ceil(math.log(finest / coarsest, STEP) - 0.2)
+    return np.geomspace(finest, coarsest, steps + 1).tolist()

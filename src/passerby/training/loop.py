@@ -1,0 +1,113 @@
+"""A training run. The model file is its checkpoint, so a run that is killed resumes from its output."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+from passerby.detection.model import SHIPPED
+from passerby.errors import PasserbyError
+from passerby.training import export
+from passerby.training.crops import SIDE, Batches
+from passerby.training.learner import Learner
+from passerby.training.loss import SCALES
+from passerby.training.network import Architecture, Network
+from passerby.training.pictures import Source
+
+CROP_WORTH = (SIDE / 256) ** 2  # crops are counted as if 256 px square, the unit that the field uses
+RANGE_SAMPLES = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How to train.
+
+    Attributes:
+        minutes, crops: the run ends at whichever it reaches first.
+        decay: lower the rate to nothing over the run, as the last run on a model should.
+        batch: crops per step.
+        workers: processes that make crops; 0 makes them between steps.
+        compiled: use torch.compile, which needs a C++ compiler and a minute to start.
+    """
+
+    minutes: float = 60.0
+    crops: float = np.inf
+    decay: bool = False
+    batch: int = 14
+    workers: int = 1
+    device: str = "cpu"
+    compiled: bool = False
+    checkpoint_minutes: float = 5.0
+
+
+@dataclass(frozen=True)
+class Step:
+    """`done` is the share of the run behind us; `saved` says that the model file has just been written."""
+
+    done: float
+    crops_seen: int
+    losses: dict[str, float]
+    saved: bool
+
+
+@dataclass(frozen=True)
+class Start:
+    """The network that a run begins with, what it has learned so far, and where it came from."""
+
+    network: Network
+    data: list[str]
+    crops_seen: int
+    origin: str
+
+
+def starting_point(
+    output: Path, model: Path | None = None, architecture: Architecture | None = None
+) -> Start:
+    """`output` if it exists, so that nothing is lost; else a new `architecture`, `model` or the shipped."""
+    if model and architecture:
+        raise PasserbyError("start either from a model or from a bare backbone, not from both")
+    if architecture and not output.exists():
+        return Start(
+            Network(architecture, pretrained=True), [], 0, f"the ImageNet weights of {architecture.backbone}"
+        )
+    path = output if output.exists() else model or SHIPPED
+    network, record = export.load(path)
+    if architecture and architecture != network.architecture:
+        raise PasserbyError(f"{output} already holds another architecture; name a new file")
+    return Start(
+        network, record.data, record.crops_seen, "the shipped model" if path == SHIPPED else str(path)
+    )
+
+
+def train(start: Start, sources: Sequence[Source], output: Path, plan: Plan) -> Iterator[Step]:
+    """Train, yielding after every step. The last step is always saved."""
+    if plan.device.startswith("cuda") and not torch.cuda.is_available():
+        raise PasserbyError("torch finds no CUDA device; use --device cpu")
+    learner = Learner(start.network, torch.device(plan.device), compiled=plan.compiled)
+    # Seeded by how far the model has come, so that a resumed run does not see the same crops again.
+    batches = Batches(sources, plan.batch, seed=start.crops_seen)
+    loader = DataLoader(batches, batch_size=None, num_workers=plan.workers, pin_memory=plan.device != "cpu")
+    data = list(dict.fromkeys([*start.data, *(source.name for source in sources)]))
+    began, saved_at, done = time.monotonic(), -np.inf, 0.0
+    for batch in loader:
+        if isinstance(batch, str):
+            raise PasserbyError(batch)
+        terms = learner.step(batch, rate=1 - done if plan.decay else 1.0)
+        if not terms.isfinite().all():
+            raise PasserbyError(f"the loss is no longer a number; {output} keeps the last good checkpoint")
+        crops = round(learner.steps * plan.batch * CROP_WORTH)
+        done = min(1.0, max(crops / plan.crops, (time.monotonic() - began) / 60 / plan.minutes))
+        # The first step is saved too: an output that cannot be written should not cost an hour.
+        if saved := done == 1 or time.monotonic() - saved_at >= 60 * plan.checkpoint_minutes:
+            samples = list(batch[0][:RANGE_SAMPLES].numpy())
+            export.save(
+                learner.average, output, samples=samples, data=data, crops_seen=start.crops_seen + crops
+            )
+            saved_at = time.monotonic()
+        yield Step(done, start.crops_seen + crops, dict(zip(SCALES, terms.tolist(), strict=True)), saved)
+        if done == 1:
+            return

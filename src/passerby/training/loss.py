@@ -1,0 +1,53 @@
+"""The masked losses of Fabbri et al.'s Eq. 1, at every stage, and those of the person branch."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from passerby.detection.fields import OFFSETS, WHOLE_BOX
+from passerby.training.network import Prediction
+
+# Chosen so that joints and boxes pull on the shared features about equally.
+SCALES = {
+    "heat": 0.1,
+    "limbs": 0.05,
+    "drafts": 0.04,
+    "centre": 1.5,
+    "visible": 6.0,
+    "whole": 4.0,
+    "offsets": 2.0,
+}
+
+
+def losses(predicted: Prediction, targets: list[Tensor], weights: list[Tensor]) -> Tensor:
+    """The scaled terms per crop, in the order of SCALES."""
+    heat, limbs, centre, body = (field.float() for field in targets)
+    heat_mask, limb_mask, centre_mask, body_mask = (field.float() for field in weights)
+    coarse_heat, coarse_mask = functional.max_pool2d(heat, 2), heat_mask[..., ::2, ::2]
+    drafts = heat.new_zeros(())
+    for draft_heat, draft_limbs in zip(predicted.drafts[::2], predicted.drafts[1::2], strict=True):
+        drafts = (
+            drafts
+            + 2 * _entropy(draft_heat, coarse_heat, coarse_mask)
+            + _squares(draft_limbs, limbs, limb_mask)
+        )
+    body_errors = (predicted.body.float() - body).abs() * body_mask
+    terms = {
+        "heat": _entropy(predicted.heat, heat, heat_mask),
+        "limbs": _squares(predicted.limbs, limbs, limb_mask),
+        "drafts": drafts,
+        "centre": _entropy(predicted.centre, centre, centre_mask),
+        "visible": body_errors[:, :WHOLE_BOX].sum(),
+        "whole": body_errors[:, WHOLE_BOX:OFFSETS].sum(),
+        "offsets": body_errors[:, OFFSETS:].sum(),
+    }
+    return torch.stack([scale * terms[name] for name, scale in SCALES.items()]) / len(heat)
+
+
+def _squares(predicted: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    return (mask * (predicted.float() - target) ** 2).sum()
+
+
+def _entropy(logits: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    """Cross-entropy: its slope at the logit is that of Eq. 1's square, and the heat stays a probability."""
+    return functional.binary_cross_entropy_with_logits(logits.float(), target, mask, reduction="sum")

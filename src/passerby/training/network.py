@@ -1,0 +1,179 @@
+"""THOPA-net (Fabbri et al. 2018, section 4) on a mobile backbone, with a fifth branch for whole people."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from passerby.detection.fields import BODY_CHANNELS, HEAT_CHANNELS, JOINT_COUNT, LIMB_CHANNELS
+from passerby.errors import PasserbyError
+from passerby.training.layers import Bottleneck, conv, doubled, head
+
+FINE, COARSE, WIDE = 64, 128, 96  # channels at stride 8, at stride 16, and before the last heads
+MEMORY = 16  # channels that the time linker keeps of each frame
+CLIP_FRAMES = 8
+RARELY = -6.0  # the logit that heatmaps start from
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`backbone` is a timm model with features at strides 8, 16 and 32; the paper's is `vgg19`."""
+
+    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
+    stages: int = 2
+    temporal: bool = False
+
+
+class Prediction(NamedTuple):
+    """Batches of `Fields`, with heatmaps as logits, and what only training or video needs."""
+
+    heat: Tensor
+    limbs: Tensor
+    centre: Tensor
+    body: Tensor
+    drafts: list[Tensor]  # the heatmaps and limbs of each earlier stage, at stride 8
+    motion: Tensor | None  # temporal affinity fields
+    memory: Tensor | None  # what the time linker needs of this frame later
+
+
+class Pyramid(nn.Module):
+    """The backbone's features, merged into a fine and a coarse map."""
+
+    def __init__(self, backbone: str, pretrained: bool) -> None:
+        super().__init__()
+        self.backbone = timm.create_model(
+            backbone, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
+        )
+        features = self.backbone.get_submodule("").feature_info
+        if features.reduction() != [8, 16, 32]:
+            raise PasserbyError(f"the backbone {backbone} does not end with strides 8, 16 and 32")
+        widths = features.channels()
+        if backbone.startswith("mobilenet"):
+            # Their last block only widens the features for a classifier.
+            blocks = self.backbone.get_submodule("blocks")
+            widths[-1], blocks[-1] = blocks[-1][0].conv.in_channels, nn.Identity()
+        self.from8 = conv(widths[0], FINE, relu=False)
+        self.from16 = conv(widths[1], COARSE, relu=False)
+        self.from32 = conv(widths[2], COARSE, relu=False)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        at8, at16, at32 = self.backbone(pixels)
+        return self.from8(at8), self.from16(at16) + doubled(self.from32(at32))
+
+
+class TimeLinker(nn.Module):
+    """Section 4.2: 3D convolutions and max pooling over time, as a residual that starts at zero.
+
+    A 3D convolution two frames deep is written as a 2D one over stacked pairs, which runtimes run faster.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.remember = conv(FINE, MEMORY)
+        self.pairs = conv(2 * MEMORY, MEMORY, 3)
+        self.halves = conv(2 * MEMORY, 2 * MEMORY, 3)
+        self.residual = head(2 * MEMORY, FINE)
+
+    def forward(self, memory: Tensor, past: Tensor) -> Tensor:
+        """`past` holds the memories of the 7 frames before, newest first, stacked on the channels."""
+        pairs = [self.pairs(pair) for pair in torch.cat([memory, past], 1).split(2 * MEMORY, 1)]
+        halves = [torch.maximum(pairs[0], pairs[1]), torch.maximum(pairs[2], pairs[3])]
+        return self.residual(self.halves(torch.cat(halves, 1)))
+
+
+class Stage(nn.Module):
+    """Gathers context on the coarse map, hands it to the fine one, and makes features for the branches."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.down = nn.Sequential(nn.Conv2d(FINE, COARSE, 2, 2, bias=False), nn.BatchNorm2d(COARSE))
+        self.context = nn.Sequential(Bottleneck(COARSE, 2), Bottleneck(COARSE, 2))
+        self.up = conv(COARSE, FINE, relu=False)
+        self.refine = conv(FINE, outputs, 3)
+
+    def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        coarse = self.context(coarse + self.down(fine))
+        fine = fine + doubled(self.up(coarse))
+        return fine, coarse, self.refine(fine)
+
+
+class DraftStage(nn.Module):
+    """A stage before the last. Its predictions are supervised too, and join the features of the next."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stage = Stage(FINE)
+        self.heat = head(FINE, HEAT_CHANNELS, RARELY)
+        self.limbs = head(FINE, LIMB_CHANNELS)
+        # The predictions are linear in these features, so passing the features on passes them on.
+        self.onward = conv(FINE, FINE, relu=False)
+
+    def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
+        fine, coarse, features = self.stage(fine, coarse)
+        return fine + self.onward(features), coarse, [self.heat(features), self.limbs(features)]
+
+
+class Network(nn.Module):
+    def __init__(self, architecture: Architecture, *, pretrained: bool = False) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.pyramid = Pyramid(architecture.backbone, pretrained)
+        record = self.pyramid.backbone.pretrained_cfg
+        # One figure for all three colours: scaling each on its own costs a third of the whole network.
+        self.mean, self.deviation = (float(round(255 * fmean(record[key]))) for key in ("mean", "std"))
+        self.drafts = nn.ModuleList(DraftStage() for _ in range(architecture.stages - 1))
+        self.last = Stage(WIDE)
+        self.heat = head(WIDE, 4 * HEAT_CHANNELS, RARELY)
+        self.limbs = head(WIDE, LIMB_CHANNELS)
+        self.person = nn.Sequential(Bottleneck(FINE, 2), conv(FINE, WIDE))
+        self.centre = head(WIDE, 1, RARELY)
+        self.visible_box = head(WIDE, 4)
+        self.beyond = head(WIDE, 4)  # what the whole body adds to the visible box
+        self.offsets = head(WIDE, BODY_CHANNELS - 8)
+        if architecture.temporal:
+            self.linker = TimeLinker()
+            self.motion = head(WIDE, 2 * JOINT_COUNT)
+
+    def forward(self, images: Tensor, past: Tensor | None = None) -> Prediction:
+        """`images` is (batch, height, width, 3) RGB bytes. Without `past`, each is a photo."""
+        fine, coarse = self.pyramid((images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation)
+        memory = self.linker.remember(fine) if self.architecture.temporal else None
+        if past is not None:
+            fine = fine + self.linker(memory, past)
+        drafts = []
+        for draft in self.drafts:
+            fine, coarse, predicted = draft(fine, coarse)
+            drafts += predicted
+        fine, _, features = self.last(fine, coarse)
+        person = self.person(fine)
+        visible = self.visible_box(person)
+        return Prediction(
+            heat=functional.pixel_shuffle(self.heat(features), 2),
+            limbs=self.limbs(features),
+            centre=self.centre(person),
+            body=torch.cat([visible, visible + self.beyond(person), self.offsets(person)], 1),
+            drafts=drafts,
+            motion=None if past is None else self.motion(features),
+            memory=memory,
+        )
+
+    def freeze_stem(self) -> None:
+        """Stop training the layers finer than stride 8: they cost the most and have the least to learn."""
+        fine_layers: list[nn.Module] = []
+
+        def note(layer: nn.Module, _: object, output: Tensor) -> None:
+            if output.shape[-1] > 8:
+                fine_layers.append(layer)
+
+        layers = [m for m in self.pyramid.backbone.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d)]
+        hooks = [layer.register_forward_hook(note) for layer in layers]
+        self.eval()(torch.zeros(1, 64, 64, 3, device=self.heat.weight.device))
+        self.train()
+        for hook in hooks:
+            hook.remove()
+        for layer in fine_layers:
+            layer.requires_grad_(False).eval()

@@ -1,0 +1,132 @@
+"""Cutting one augmented tile, with its labels, out of a picture."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from passerby.arrays import Floats, Image
+from passerby.detection.labels import HIDDEN, Labels
+from passerby.training.degrade import recolour, soften
+from passerby.training.pictures import Picture
+
+NARROWEST = 24  # pixels; a strip thinner than this is added to its neighbour
+SMALLEST_PERSON = 14  # pixels; smaller ones are neither people nor background
+MOST_ENLARGED = 1.8
+
+
+class Tile(NamedTuple):
+    image: Image
+    labels: Labels
+    unlabelled: Floats
+
+
+def cut(picture: Picture, height: int, room: int, random: np.random.Generator) -> Tile:
+    """A tile `height` pixels high and at most `room` wide, around one of the picture's people, if any."""
+    labels, extent = picture.labels, np.array(picture.image.shape[1::-1])
+    if len(labels):
+        anchor = _choose_person(labels, height, random)
+        box = labels.visible[anchor]
+        sides = np.maximum(box[2:] - box[:2], 1)
+        kind = random.random()
+        in_scene = kind < 0.14 and picture.everyone_labelled
+        filled = random.uniform(0.2, 0.55) if in_scene else random.uniform(0.62, 1.0)
+        if kind > 0.9:  # near, and cut off by the frame
+            filled = random.uniform(1.0, 1.8)
+        scale = min(filled * height / max(sides[1], 0.55 * labels.sizes[anchor]), MOST_ENLARGED)
+        width = (
+            height * random.uniform(0.8, 2) if in_scene else sides[0] * scale * random.uniform(0.95, 1.7) + 10
+        )
+    else:
+        box = np.tile(random.random(2) * extent, 2)
+        scale = max(height / extent[1], math.exp(random.uniform(-1.0, 0.4)))
+        width = height * random.uniform(0.4, 1.2)
+    width = max(NARROWEST, int(min(width, extent[0] * scale)))
+    size = np.array([room if room - width < max(NARROWEST, 0.25 * height) else width, height])
+
+    matrix = _view(box, scale, size, extent, random)
+    image = recolour(_warp(picture, matrix, size), random)
+    if random.random() < (0.85 if picture.rendered else 0.2):
+        image = soften(image, random)
+    labels = labels.moved(matrix)
+    unlabelled = Labels.of_boxes(picture.crowds).moved(matrix).visible
+    if not picture.everyone_labelled:
+        unlabelled = np.vstack(
+            [unlabelled, _all_but(labels.visible[anchor] if len(labels) else np.zeros(4), size)]
+        )
+    return _framed(Tile(image, labels, unlabelled))
+
+
+def cover(tile: Tile, patch: Image, random: np.random.Generator) -> Tile:
+    """Hide one side of the tile behind `patch`, a picture without people, as a wall or a car would."""
+    height, width = tile.image.shape[:2]
+    open_part = np.array([0, 0, width, height])
+    side = random.choice(4, p=[0.17, 0.06, 0.17, 0.6])
+    open_part[side] = (height if side % 2 else width) * random.uniform(
+        *((0.2, 0.45) if side < 2 else (0.4, 0.8))
+    )
+    x1, y1, x2, y2 = open_part
+    image = np.asarray(cv2.resize(patch, (width, height)), np.uint8)
+    image[y1:y2, x1:x2] = tile.image[y1:y2, x1:x2]
+    return _framed(tile._replace(image=image), open_part)
+
+
+def _choose_person(labels: Labels, height: int, random: np.random.Generator) -> int:
+    """Prefer people with joints, and those large enough to fill the tile without turning to mush."""
+    odds = np.cumsum(labels.worth() * np.minimum(labels.sizes / height, 0.7) ** 2 + 1e-9)
+    return int(np.searchsorted(odds, random.random() * odds[-1]))
+
+
+def _view(box: Floats, scale: float, size: Floats, extent: Floats, random: np.random.Generator) -> Floats:
+    """The affine map from the picture to a tile that shows `box` somewhere."""
+    window = size / scale
+    slack = window - (box[2:] - box[:2])
+    place = random.random(2)
+    if slack[1] < 0 and random.random() < 0.8:  # frames cut off feet more often than heads
+        slack[1] = 0.15 * window[1]
+    corner = box[:2] - slack * place
+    corner = np.clip(corner, np.minimum(0, extent - window), np.maximum(0, extent - window))
+    angle = random.normal(0, 0.16 if random.random() < 0.3 else 0.03)
+    stretch = math.exp(random.normal(0, 0.06)) * (1 if random.random() < 0.5 else -1)
+    cos, sin = scale * math.cos(angle), scale * math.sin(angle)
+    linear = np.array([[stretch * cos, -stretch * sin], [sin, cos]])
+    return np.column_stack([linear, size / 2 - linear @ (corner + window / 2)])
+
+
+def _warp(picture: Picture, matrix: Floats, size: Floats) -> Image:
+    halvings = max(0, math.ceil(math.log2(0.6 / matrix[1, 1])))
+    linear = matrix[:, :2] * 2**halvings
+    # OpenCV puts a pixel's centre on whole numbers; we put its corner there.
+    shift = matrix[:, 2] + linear.sum(axis=1) / 2 - 0.5
+    whole = np.column_stack([linear, shift])
+    warped = cv2.warpAffine(picture.halved(halvings), whole, size.tolist(), borderValue=(114, 114, 114))
+    return np.asarray(warped, np.uint8)
+
+
+def _all_but(box: Floats, size: Floats) -> Floats:
+    width, height = size
+    return np.array(
+        [
+            [0, 0, box[0], height],
+            [box[2], 0, width, height],
+            [0, 0, width, box[1]],
+            [0, box[3], width, height],
+        ]
+    )
+
+
+def _framed(tile: Tile, frame: Floats | None = None) -> Tile:
+    """Restate the labels for what shows within `frame`, by default the whole tile."""
+    frame = np.array([0, 0, *tile.image.shape[1::-1]]) if frame is None else frame
+    low, high = frame[[0, 1, 0, 1]], frame[[2, 3, 2, 3]]
+    labels = tile.labels
+    visible = labels.visible.clip(low, high)
+    sides, before = visible[:, 2:] - visible[:, :2], labels.visible[:, 2:] - labels.visible[:, :2]
+    clear = (sides.prod(axis=1) > 0.27 * before.prod(axis=1)) & (sides.min(axis=1) > 3)
+    clear &= sides.max(axis=1) >= SMALLEST_PERSON
+    outside = ((labels.joints < frame[:2]) | (labels.joints > frame[2:])).any(axis=2)
+    labels = replace(labels, visible=visible, states=np.where(outside, HIDDEN, labels.states))
+    unlabelled = np.vstack([tile.unlabelled.clip(low, high), visible[~clear]])
+    return Tile(tile.image, labels[clear], unlabelled[(unlabelled[:, 2:] > unlabelled[:, :2]).all(axis=1)])
