@@ -1,0 +1,12 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Model = Annotated[
+    Path | None, typer.Option(help="A model from `passerby train`, in place of the shipped one.")
+]
+Threads = Annotated[int | None, typer.Option(min=1, help="How many threads to use. By default, all cores.")]
+Exact = Annotated[bool, typer.Option("--exact", help="Run the network in floating point: slower.")]
