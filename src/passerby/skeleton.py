@@ -36,3 +36,6 @@ LIMBS = (
 
 # The joint that each one becomes in a mirror.
 MIRROR = (0, 1, 5, 6, 7, 2, 3, 4, 11, 12, 13, 8, 9, 10)
+
+# Where each one is among the 22 joints of the JTA data set.
+FROM_JTA = [0, 2, 4, 5, 6, 8, 9, 10, 16, 17, 18, 19, 20, 21]
