@@ -17,6 +17,8 @@ def train(
         Path, typer.Option("--output", "-o", help="The model file. If it exists, training resumes.")
     ],
     sets: Annotated[list[Path] | None, typer.Argument(help="COCO-format label files.")] = None,
+    world: Annotated[float, typer.Option(min=0, max=1, help="The virtual world's share of the data.")] = 0.25,
+    assets: Annotated[Path | None, typer.Option(help="Clothes, skins and motion for the world.")] = None,
     minutes: Annotated[float, typer.Option(min=0.01, help="How long to train.")] = 60,
     crops: Annotated[
         int | None, typer.Option(min=1, help="Stop sooner, after this many 256 px crops.")
@@ -47,12 +49,8 @@ def train(
     from passerby.cli.progress import progress_bar
     from passerby.formats.coco import read_set
     from passerby.training.network import Architecture
-    from passerby.training.photos import Photos
-    from passerby.training.pictures import Source
 
-    sources: list[Source] = [Photos(path) for path in sets or []]
-    if not sources:
-        raise PasserbyError("there is nothing to train on; name a COCO file")
+    sources = loop.mixture(sets or [], world, assets)
     if validate:
         read_set(validate)
     if threads:

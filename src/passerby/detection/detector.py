@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,7 +43,8 @@ class Detector:
     ) -> None:
         self.model = SHIPPED if model is None else Path(model)
         graph, self.record = read_model(self.model)
-        self._session = open_session(graph if exact else quantised(graph, self.record.ranges), threads)
+        self._session = open_session(graph if exact else quantised(graph, self.record), threads)
+        self._exact = exact
         self._surveys: deque[Floats] = deque(maxlen=SURVEYS_KEPT)
         self._size = (0, 0)
         self._scales: list[float] = []
@@ -88,9 +90,9 @@ class Detector:
     def _look_at(self, frame: Frame, scale: float) -> People:
         width, height = (max(2, 2 * round(side * scale / 2)) for side in frame.size)
         image = frame.scaled(width, height)
-        shape = (1, height + -height % SIZE_STEP, width + -width % SIZE_STEP, 3)
-        padded = np.full(shape, self.record.mean, np.uint8)
-        padded[0, :height, :width] = image
+        pixels = image if self._exact else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+        margins = 0, -height % SIZE_STEP, 0, -width % SIZE_STEP
+        padded = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=[self.record.mean] * 4)[None]
         people = decode(Fields(*(field[0] for field in self._session.run(Fields._fields, {"image": padded}))))
         assert people.joints is not None
         back = np.divide(frame.size, (width, height))

@@ -24,6 +24,7 @@ from passerby.skeleton import LIMBS
 
 ALPHA = 20.0  # metres, in Eq. 3
 PIXEL_METRES = 1200.0  # a person's distance times their size in pixels, for an ordinary lens
+FINEST_SIZE = 80.0  # pixels; the joints of smaller people count for less, since they are a blur
 
 
 def encode(labels: Labels, size: tuple[int, int], unlabelled: Floats | None = None) -> tuple[Fields, Fields]:
@@ -200,4 +201,6 @@ def _encode_people(
             if not np.isnan(joints[n, j, 0]):
                 cell[OFFSETS + 2 * j] = (joints[n, j, 0] - x) / unit
                 cell[OFFSETS + 2 * j + 1] = (joints[n, j, 1] - y) / unit
-                cell_weights[OFFSETS + 2 * j : OFFSETS + 2 * j + 2] = share * unit / sizes[n]
+                cell_weights[OFFSETS + 2 * j : OFFSETS + 2 * j + 2] = (
+                    share * unit / max(sizes[n], FINEST_SIZE)
+                )

@@ -13,6 +13,7 @@ from passerby.files import whole_file
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("thopa.onnx")
+STORED = ".half"  # ends the name of a weight that the file keeps in half precision
 _KEY = "passerby"
 
 

@@ -9,11 +9,12 @@ import onnx
 from onnx import NodeProto, helper, numpy_helper
 
 from passerby.arrays import Floats
+from passerby.detection.model import STORED, Record
 
-STORED = ".half"  # ends the name of a weight that the file keeps in half precision
+_NORMALISED = "normalised"  # marks a convolution that had a batch norm; the heads have none
 
 
-def folded(model: onnx.ModelProto) -> tuple[list[NodeProto], dict[str, Floats]]:
+def folded(model: onnx.ModelProto) -> tuple[list[NodeProto], dict[str, Any]]:
     """The graph's nodes and constants, with each batch norm folded into the convolution before it."""
     constants = {
         tensor.name.removesuffix(STORED): numpy_helper.to_array(tensor).astype(np.float32)
@@ -31,10 +32,12 @@ def folded(model: onnx.ModelProto) -> tuple[list[NodeProto], dict[str, Floats]]:
             gain, shift, mean, variance = (constants[name] for name in node.input[1:])
             gain = gain / np.sqrt(variance + helper.get_node_attr_value(node, "epsilon"))
             bias = constants[maker.input[2]] if len(maker.input) > 2 else 0
-            constants[maker.input[1]] = constants[maker.input[1]] * gain[:, None, None, None]
-            constants[node.input[2]] = shift + (bias - mean) * gain
-            maker.input[2:], maker.output[0] = [node.input[2]], node.output[0]
-            maker.doc_string = "normalised"
+            # New names, since a layer that is used twice must not be folded twice.
+            weight_name, bias_name = f"{node.output[0]}.weight", f"{node.output[0]}.bias"
+            constants[weight_name] = constants[maker.input[1]] * gain[:, None, None, None]
+            constants[bias_name] = shift + (bias - mean) * gain
+            maker.input[1:], maker.output[0] = [weight_name, bias_name], node.output[0]
+            maker.doc_string = _NORMALISED
         else:
             nodes.append(node)
             makers.update(dict.fromkeys(node.output, node))
@@ -47,7 +50,7 @@ def narrow_tensors(nodes: Sequence[NodeProto]) -> list[str]:
     rectified = {node.input[0] for node in nodes if node.op_type == "Relu" and readers[node.input[0]] == 1}
     narrow: dict[str, None] = {}
     for node in nodes:
-        if node.doc_string == "normalised":
+        if node.doc_string == _NORMALISED:
             narrow.update(dict.fromkeys([node.input[0], node.output[0]]))
         elif node.op_type != "Conv" and node.input and node.input[0] in narrow:
             narrow.update(dict.fromkeys(node.output))
@@ -63,43 +66,71 @@ def rebuilt(
     return helper.make_model(graph, opset_imports=like.opset_import, ir_version=like.ir_version)
 
 
-def quantised(model: onnx.ModelProto, ranges: Mapping[str, Sequence[float]]) -> onnx.ModelProto:
-    """The model with quantise-dequantise pairs, which ONNX Runtime turns into 8-bit kernels."""
-    nodes, floats = folded(model)
-    constants: dict[str, Any] = dict(floats)
-    for name, (low, high) in ranges.items():
+def quantised(model: onnx.ModelProto, record: Record) -> onnx.ModelProto:
+    """The model with quantise-dequantise pairs, which ONNX Runtime turns into 8-bit kernels.
+
+    Its picture has a fourth, unused channel: the runtime's quick kernels take channels in fours.
+    """
+    nodes, constants = folded(model)
+    for name, (low, high) in record.ranges.items():
         step = max(high - low, 1e-6) / 255
         constants[f"{name}.step"], constants[f"{name}.zero"] = np.float32(step), np.uint8(round(-low / step))
-    result: list[NodeProto] = []
-    for node in nodes:
-        if node.doc_string == "normalised":
+
+    # The picture is bytes already, so the nodes that normalise it become its step and zero.
+    first = next(k for k, node in enumerate(nodes) if node.op_type == "Conv")
+    pixels, weight = nodes[first].input[:2]
+    constants[f"{pixels}.step"], constants[f"{pixels}.zero"] = (
+        np.float32(1 / record.deviation),
+        np.uint8(record.mean),
+    )
+    constants[weight] = np.pad(constants[weight], [(0, 0), (0, 1), (0, 0), (0, 0)])
+    result = [helper.make_node("Transpose", ["image"], [f"{pixels}.byte"], perm=[0, 3, 1, 2]), _widen(pixels)]
+
+    for node in nodes[first:]:
+        if node.doc_string == _NORMALISED:
             result += _narrow_weights(node, constants)
         result.append(node)
         for k, name in enumerate(node.output):
-            if name in ranges:
-                node.output[k], grid = f"{name}.exact", [f"{name}.step", f"{name}.zero"]
-                result.append(helper.make_node("QuantizeLinear", [node.output[k], *grid], [f"{name}.byte"]))
-                result.append(helper.make_node("DequantizeLinear", [f"{name}.byte", *grid], [name]))
-    return rebuilt(model, result, constants)
+            if name in record.ranges:
+                node.output[k] = f"{name}.exact"
+                inputs = [node.output[k], f"{name}.step", f"{name}.zero"]
+                result += [helper.make_node("QuantizeLinear", inputs, [f"{name}.byte"]), _widen(name)]
+    narrow = rebuilt(model, result, constants)
+    narrow.graph.input[0].type.tensor_type.shape.dim[3].dim_value = 4
+    return narrow
+
+
+def _widen(name: str, **attributes: Any) -> NodeProto:
+    inputs = [f"{name}.byte", f"{name}.step", f"{name}.zero"]
+    return helper.make_node("DequantizeLinear", inputs, [name], **attributes)
 
 
 def _narrow_weights(conv: NodeProto, constants: dict[str, Any]) -> Iterator[NodeProto]:
     source, weight, bias = conv.input
+    source_step = constants[f"{source}.step"]
     # Processors without VNNI add pairs of products in 16 bits, which full-range weights would overflow.
-    largest = 127 if helper.get_node_attr_value(conv, "group") > 1 else 63
+    largest = 127 if constants[weight].shape[1] == 1 else 63
     steps = np.abs(constants[weight]).max(axis=(1, 2, 3)) / largest
-    steps = np.maximum(steps, np.abs(constants[bias]) / constants[f"{source}.step"] / 2**24 + 1e-12)
-    for k, name, step, kind in (
-        (1, weight, steps, np.int8),
-        (2, bias, steps * constants[f"{source}.step"], np.int32),
+    steps = np.maximum(steps, np.abs(constants[bias]) / source_step / 2**24 + 1e-12)  # the bias must fit too
+    for name, whole, step in (
+        (
+            weight,
+            _rounded(constants[weight] / steps[:, None, None, None]).clip(-largest, largest).astype(np.int8),
+            steps,
+        ),
+        (bias, np.rint(constants[bias] / steps / source_step).astype(np.int32), steps * source_step),
     ):
-        own = f"{conv.output[0]}.{k}"
-        constants[f"{own}.whole"] = np.rint(constants[name].T / step).T.astype(kind)
-        constants[f"{own}.step"], constants[f"{own}.zero"] = (
-            step.astype(np.float32),
-            np.zeros(len(step), kind),
-        )
-        conv.input[k] = own
-        yield helper.make_node(
-            "DequantizeLinear", [f"{own}.whole", f"{own}.step", f"{own}.zero"], [own], axis=0
-        )
+        constants[f"{name}.byte"], constants[f"{name}.step"] = whole, step.astype(np.float32)
+        constants[f"{name}.zero"] = np.zeros(len(step), whole.dtype)
+        del constants[name]
+        yield _widen(name, axis=0)
+
+
+def _rounded(weights: Floats) -> Floats:
+    """Whole numbers that keep each kernel's sum, or an edge filter would start to answer to flat colour."""
+    if weights.shape[2] == 1:
+        return np.rint(weights)
+    kernels = weights.reshape(*weights.shape[:2], -1)
+    whole = np.floor(kernels)
+    ranks = (whole - kernels).argsort().argsort()
+    return (whole + (ranks < np.rint((kernels - whole).sum(axis=-1, keepdims=True)))).reshape(weights.shape)

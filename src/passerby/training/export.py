@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from passerby.arrays import Image
 from passerby.detection.fields import STRIDE, Fields
-from passerby.detection.model import Record, read_model, write_model
-from passerby.detection.quantise import STORED, folded, narrow_tensors, rebuilt
+from passerby.detection.model import STORED, Record, read_model, write_model
+from passerby.detection.quantise import folded, narrow_tensors, rebuilt
 from passerby.detection.runtime import open_session
 from passerby.skeleton import JOINTS, LIMBS
 from passerby.training.network import CLIP_FRAMES, MEMORY, Architecture, Network

@@ -16,7 +16,9 @@ from passerby.training.crops import SIDE, Batches
 from passerby.training.learner import Learner
 from passerby.training.loss import SCALES
 from passerby.training.network import Architecture, Network
+from passerby.training.photos import Photos
 from passerby.training.pictures import Source
+from passerby.training.rendered import Rendered
 
 CROP_WORTH = (SIDE / 256) ** 2  # crops are counted as if 256 px square, the unit that the field uses
 RANGE_SAMPLES = 12
@@ -81,6 +83,19 @@ def starting_point(
     return Start(
         network, record.data, record.crops_seen, "the shipped model" if path == SHIPPED else str(path)
     )
+
+
+def mixture(sets: Sequence[Path], world: float, assets: Path | None) -> list[Source]:
+    """The sources of a run, in which the virtual world makes the share `world` of all tiles."""
+    photos = [Photos(path) for path in sets]
+    if not world:
+        if not photos:
+            raise PasserbyError("there is nothing to train on; name a COCO file, or leave out --world 0")
+        return list(photos)
+    total = sum(source.share for source in photos)
+    for source in photos:
+        source.share *= (1 - world) / total
+    return [*photos, Rendered(world, assets, [path for source in photos for path in source.backdrops()])]
 
 
 def train(start: Start, sources: Sequence[Source], output: Path, plan: Plan) -> Iterator[Step]:

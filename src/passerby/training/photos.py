@@ -31,6 +31,12 @@ class Photos:
         worth = 4.5 if self.set.joint_names and self.set.everyone_labelled else 1.0
         self.share = worth * len(self.set.photos) ** 0.5
 
+    def backdrops(self) -> list[Path]:
+        """The photos that are known to show nobody."""
+        return [
+            photo.path for photo in self.set.photos if self.set.everyone_labelled and not len(photo.boxes)
+        ]
+
     def picture(self, random: np.random.Generator) -> Picture:
         photo = self.set.photos[random.integers(len(self.set.photos))]
         labels = labels_of(photo, self.set.joint_names)

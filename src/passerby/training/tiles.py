@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from passerby.arrays import Floats, Image
+from passerby.boxes import areas
 from passerby.detection.labels import HIDDEN, Labels
 from passerby.training.degrade import recolour, soften
 from passerby.training.pictures import Picture
@@ -31,8 +32,8 @@ def cut(picture: Picture, height: int, room: int, random: np.random.Generator) -
         box = labels.visible[anchor]
         sides = np.maximum(box[2:] - box[:2], 1)
         kind = random.random()
-        in_scene = kind < 0.14 and picture.everyone_labelled
-        filled = random.uniform(0.2, 0.55) if in_scene else random.uniform(0.62, 1.0)
+        in_scene = kind < (0.5 if picture.rendered else 0.14) and picture.everyone_labelled
+        filled = random.uniform(max(0.2, 46 / height), 0.85) if in_scene else random.uniform(0.62, 1.0)
         if kind > 0.9:  # near, and cut off by the frame
             filled = random.uniform(1.0, 1.8)
         scale = min(filled * height / max(sides[1], 0.55 * labels.sizes[anchor]), MOST_ENLARGED)
@@ -123,8 +124,9 @@ def _framed(tile: Tile, frame: Floats | None = None) -> Tile:
     low, high = frame[[0, 1, 0, 1]], frame[[2, 3, 2, 3]]
     labels = tile.labels
     visible = labels.visible.clip(low, high)
-    sides, before = visible[:, 2:] - visible[:, :2], labels.visible[:, 2:] - labels.visible[:, :2]
-    clear = (sides.prod(axis=1) > 0.27 * before.prod(axis=1)) & (sides.min(axis=1) > 3)
+    sides = visible[:, 2:] - visible[:, :2]
+    clear = (areas(visible) > 0.27 * areas(labels.visible)) & (sides.min(axis=1) > 3)
+    clear &= ~(areas(visible) < 0.1 * areas(labels.whole))
     clear &= sides.max(axis=1) >= SMALLEST_PERSON
     outside = ((labels.joints < frame[:2]) | (labels.joints > frame[2:])).any(axis=2)
     labels = replace(labels, visible=visible, states=np.where(outside, HIDDEN, labels.states))
