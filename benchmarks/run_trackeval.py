@@ -35,7 +35,7 @@ def trackeval_figures(truth: Path, results: Path, rules: str = "MOT17") -> dict[
     return {
         name: float(np.mean(pooled[metric.get_name()][name])) * (1 if name in metric.integer_fields else 100)
         for metric in metrics
-        for name in metric.summary_fields
+        for name in metric.float_array_fields + metric.float_fields + metric.integer_fields
     }
 
 

@@ -24,9 +24,10 @@ _HEADER_NAMES = (
     r"(bb|bbox|box)?(top|y|y1|ymin)",
     r"(bb|bbox|box)?(width|w)",
     r"(bb|bbox|box)?(height|h)",
-    r"conf|confidence|score|flag",
 )
-_OTHER_BOX_NAMES = r"(bb|bbox|box)?(x2|xmax|right|xbr|cx|xc|xcent(er|re))"
+_SCORE_NAME, _CLASS_NAME = r"conf|confidence|score|flag", r"(class|category)(id)?|cls"
+_CORNER_NAME = r"(bb|bbox|box)?(x2|xmax|right|xbr)"
+_CENTRE_NAME = r"(bb|bbox|box)?(cx|xc|xcent(er|re)|cent(er|re)x)"
 _LARGEST_WHOLE = 2**53  # beyond it, neighbouring ids would be read as one
 _LARGEST_PIXEL = 1e9
 _LAST_CLASS = 13
@@ -93,11 +94,11 @@ def mot_writer(path: Path) -> Iterator[Callable[[Tracks], None]]:
 
 def _read(path: Path, frames: int | None) -> Table:
     table = read_table(path, max_columns=11)  # one spare, for a column of row numbers
-    order = _column_order(table)
-    if table.names and not table.lines and order is None:
+    named = _by_header(table)
+    if table.names and not table.lines and named is None:
         raise PasserbyError(f"{path}: found no rows of {_LAYOUT}; it should be UTF-8 text")
-    if order is not None:
-        table = replace(table, values=table.values[:, order])
+    if named is not None:
+        table = replace(table, values=named)
     values = table.values
     table.refuse(np.full(len(values), values.shape[1] < 6), f"a row needs at least {_LAYOUT}")
     whole = (values[:, :2] == np.rint(values[:, :2])) & (np.abs(values[:, :2]) < _LARGEST_WHOLE)
@@ -111,21 +112,28 @@ def _read(path: Path, frames: int | None) -> Table:
     return table
 
 
-def _column_order(table: Table) -> list[int] | None:
-    """Where a header puts the columns, or None if it does not name them all."""
-    columns = table.values.shape[1]
-    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower()) for name in table.names[:columns]]
-    if any(re.fullmatch(_OTHER_BOX_NAMES, name) for name in names):
-        raise PasserbyError(f"{table.path}: the header names box corners or centres, but {_LAYOUT} is needed")
-    order: list[int] = []
-    for pattern in _HEADER_NAMES:
+def _by_header(table: Table) -> Floats | None:
+    """The values in the usual order of columns, or None if no header names the first six."""
+    values = table.values
+    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower()) for name in table.names[: values.shape[1]]]
+    if len(names) < 6:
+        return None
+
+    def find(pattern: str) -> list[int]:
         found = [n for n, name in enumerate(names) if re.fullmatch(pattern, name)]
-        if not found:
-            break
-        order.append(min(found, key=lambda n: len(names[n]) == 1))  # a bare x or y may be the world's
+        return sorted(found, key=lambda n: len(names[n]) == 1)[:1]  # a bare x or y may be the world's
+
+    order = [n for pattern in _HEADER_NAMES for n in find(pattern)]
+    if len(order) < 6 and (find(_CORNER_NAME) or find(_CENTRE_NAME)):
+        raise PasserbyError(f"{table.path}: the header names box corners or centres, but {_LAYOUT} is needed")
     if len(order) < 6:
         return None
-    return order + [n for n in range(columns) if n not in order and (n >= len(names) or names[n])]
+    score, kind = find(_SCORE_NAME), find(_CLASS_NAME)
+    rest = [n for n in range(max(order) + 1, values.shape[1]) if n not in score + kind]
+    if not score and rest[:1] == [6]:
+        score, rest = rest[:1], rest[1:]
+    scores = values[:, score] if score else np.ones((len(values), 1))
+    return np.hstack([values[:, order], scores, values[:, kind + rest]])
 
 
 def _rows(table: Table) -> BoxRows:

@@ -50,10 +50,11 @@ def read_sequence(folder: Path) -> Sequence:
     section = next((parser[name] for name in parser if name.lower() == "sequence"), None)
     if section is None:
         raise PasserbyError(f"{path}: there is no [Sequence] section")
+    entries = {key: value.strip("\"'") for key, value in section.items()}  # the keys are in lower case
 
     def number(key: str, *, whole: bool = True) -> float:
         """The value, or 0 if there is none."""
-        text = section.get(key, "")
+        text = entries.get(key.lower(), "")
         try:
             value = float(text or 0)
         except ValueError:
@@ -71,8 +72,8 @@ def read_sequence(folder: Path) -> Sequence:
         frames=int(number("seqLength")),
         fps_assumed=not fps,
     )
-    name = section.get("name") or folder.resolve().name
-    return Sequence(folder, name, footage, folder / (section.get("imDir") or "img1"))
+    name = entries.get("name") or folder.resolve().name
+    return Sequence(folder, name, footage, folder / (entries.get("imdir") or "img1"))
 
 
 def write_sequence(folder: Path, footage: Footage, *, picture_suffix: str | None = None) -> None:

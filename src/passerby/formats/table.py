@@ -11,7 +11,7 @@ from passerby.arrays import Bools, Floats
 from passerby.errors import PasserbyError
 
 _PADDING = " \t,;"
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _ANY_SEPARATOR = re.compile(r"[\s,;]+")
 
 
@@ -33,7 +33,8 @@ class Table:
 def read_table(path: Path, *, max_columns: int) -> Table:
     """Read rows split by commas, semicolons, tabs or spaces, below any title and header.
 
-    Empty rows and `#` comments are skipped, and columns past `max_columns` are not looked at.
+    Empty rows and `#` comments are skipped, and so are columns of remarks at the right and any past
+    `max_columns`.
     """
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
@@ -57,6 +58,9 @@ def read_table(path: Path, *, max_columns: int) -> Table:
         names = names[next(n for n, field in enumerate(first.split(separator)) if field.strip(_PADDING)) :]
         values = _parse(rows, separator, max_columns)
     if values is None:
+        rows = _without_remarks(rows, separator)
+        values = _parse(rows, separator, max_columns)
+    if values is None:
         columns = len(rows[0].split(separator))
         for number, row in zip(numbers, rows, strict=True):
             if fault := _fault(row.split(separator), columns, max_columns):
@@ -73,6 +77,15 @@ def _parse(rows: list[str], separator: str | None, max_columns: int) -> Floats |
         return np.loadtxt(rows, delimiter=separator, comments=None, usecols=used, ndmin=2)
     except ValueError:
         return None
+
+
+def _without_remarks(rows: list[str], separator: str | None) -> list[str]:
+    """The rows without the columns at the right that hold no number in any of them."""
+    cells = [row.split(separator) for row in rows]
+    width = max(
+        next((n for n in range(len(row), 0, -1) if _NUMBER.fullmatch(row[n - 1].strip())), 1) for row in cells
+    )
+    return [(separator or " ").join(row[:width]) for row in cells]
 
 
 def _looks_like_data(line: str) -> bool:

@@ -33,6 +33,13 @@ def pair_files(truth: Path, result: Path) -> tuple[list[Job], list[str]]:
             f"{result}: no result for {', '.join(missing[:5])}{more}; "
             f"expected {missing[0]}.txt or {missing[0]}/{MOT_FILE} (an empty file scores as all missed)"
         )
+    if len(truths) > 1:
+        others = {file.stem for file in result.glob("*.txt")} | {
+            f.parent.name for f in result.glob(f"*/{MOT_FILE}")
+        }
+        notes += [
+            f"{name} is not scored: it has a result but no truth" for name in sorted(others - set(truths))
+        ]
     return [Job(name, truths[name], file) for name, file in found.items() if file], notes
 
 

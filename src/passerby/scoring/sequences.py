@@ -31,6 +31,8 @@ def score_sequences(
         footage = footage_near(job.truth)
         frames = footage.frames if footage else None
         labels, tracks = read_truth(job.truth, frames), _read_result(job.result, frames)
+        if not len(tracks):
+            notes.append(f"{job.result} has nobody in it")
         chosen = rules or ("MOT20" if job.name.upper().startswith("MOT20") else "MOT17")
         with _naming(job):
             if camera is None:

@@ -40,10 +40,11 @@ def open_video(path: Path, threads: int = 1) -> Iterator[tuple[InputContainer, a
         ]
         if not streams or container.format.name in _TEXT_ART:
             raise PasserbyError(f"{path}: there is no video in this file that can be decoded")
-        stream = max(streams, key=lambda stream: stream.width * stream.height)
-        check_size(stream.width, stream.height, path)
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        stream.thread_type, stream.thread_count = "AUTO", threads
+        stream = max(streams, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
+        codec = stream.codec_context
+        check_size(codec.width, codec.height, path)
+        codec.options = {"max_pixels": str(MAX_PIXELS)}
+        codec.thread_type, codec.thread_count = "AUTO", threads
         yield container, stream
 
 

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import av
@@ -72,7 +72,9 @@ class VideoFile(Source):
             with open_video(self.path) as (container, stream):
                 if start is not None:
                     container.seek(start, stream=stream)
-                pictures = islice(_decode(container, stream), 0, step * (wanted - 1) + 1, step)
+                pictures = islice(
+                    _decode(container, stream, sought=start is not None), 0, step * (wanted - 1) + 1, step
+                )
                 for index, picture in pictures:
                     time = index / self._rate
                     if self._timed and picture.pts is not None:
@@ -84,6 +86,7 @@ class VideoFile(Source):
         """Where to seek to (None: nowhere), and how many frames of the sample to take from there."""
         starts: dict[int | None, int | None] = {}  # by the timestamp of the key frame that a seek finds
         wanted: Counter[int | None] = Counter()
+        start = None
         with open_video(self.path) as (container, stream):
             duration = self._duration or (container.duration or 0) / av.time_base
             for n in range(count if self._timed and duration else 0):
@@ -94,7 +97,9 @@ class VideoFile(Source):
                     key = next((packet for packet in packets if packet.is_keyframe), None)
                 except av.FFmpegError:
                     key = None
-                wanted[starts.setdefault(key.pts, target) if key is not None else None] += 1
+                # Some containers seek to any packet, so no key frame may follow; then stay with the last.
+                start = start if key is None else starts.setdefault(key.pts, target)
+                wanted[start] += 1
         return wanted or Counter({None: count})
 
     def _frame(self, index: int, time: float, picture: av.VideoFrame) -> Frame:
@@ -126,11 +131,15 @@ class _Clock:
             yield (index, round(time, 9)), picture
 
 
-def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[tuple[int, av.VideoFrame]]:
+def _decode(
+    container: InputContainer, stream: av.VideoStream, *, sought: bool = False
+) -> Iterator[tuple[int, av.VideoFrame]]:
     """Each picture with its index, which counts the damaged ones that had to be passed over."""
     index = 0
     failed: list[int] = []  # a heap of timestamps, since packets do not come in the order they are shown
-    for packet in _packets(container, stream):
+    for packet in dropwhile(
+        lambda p: sought and p is not None and not p.is_keyframe, _packets(container, stream)
+    ):
         try:
             pictures = stream.decode(packet)
         except av.FFmpegError:

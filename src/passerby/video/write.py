@@ -46,8 +46,8 @@ def video_writer(
         # Without B-frames, packets keep the order of the pictures, and uneven gaps their exact lengths.
         settings = {"crf": str(crf), "preset": preset, "bf": "0", "g": str(max(round(4 * fps), 12))}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(100_000), settings)
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         stream.time_base = codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
