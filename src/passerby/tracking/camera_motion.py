@@ -14,7 +14,7 @@ _FEWEST = 3  # people, or their own motion would pass for the camera's
 _MOST = 24
 _VOTERS = 6  # whose candidates are each tried as the shift, when the expected one fits badly
 _HIT = 6.0  # log-odds of a perfect match
-_CALM_TIME = 1.0  # seconds over which unrest is averaged
+_CALM_TIME = 2.0  # seconds over which unrest is averaged
 
 
 @kernel

@@ -9,11 +9,12 @@ from numba import njit
 Record = Any
 Records = Any
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {**_KERNEL, "no_cpython_wrapper": True}
 # Called from Python, and cached on disk.
-kernel = njit(cache=True, **_OPTIONS)
+kernel = njit(cache=True, **_KERNEL)
 # Called from compiled code only: without wrappers it compiles in half the time.
-inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+inner = njit(**_INNER)
 
 
 def fields(floats: str, integers: str = "") -> np.dtype:

@@ -116,14 +116,18 @@ def energy(
 
 
 @kernel
-def upkeep(window: Window, first: int, last: int, settings: Record) -> float:
-    """E_per + E_reg of a path from one sighting to another."""
+def upkeep(window: Window, members: Ints, settings: Record) -> float:
+    """E_per + E_reg of a path. One that was never clearly seen costs more."""
+    first, last, proof = members[0], members[-1], 0.0
+    for j in members:
+        proof += max(window.sightings[j].worth - settings.even_quality, 0.0) * window.spans[window.frames[j]]
     duration = (
         window.times[window.frames[last]]
         - window.times[window.frames[first]]
         + window.spans[window.frames[last]]
     )
     total = settings.track_cost * (1 + settings.brevity / duration)
+    total += settings.unproven * math.exp(-proof / settings.unproven_scale)
     for j, edge in ((first, 0), (last, len(window.times) - 1)):
         if window.frames[j] != edge:
             total += settings.persistence / (1 + math.exp(1 - inset(window, j) * BODY / PERSON))

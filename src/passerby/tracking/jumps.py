@@ -187,7 +187,7 @@ class Solution:
         frames = self.window.times.searchsorted((start - _AROUND, end + _AROUND))
         first, last = path.searchsorted(self.window.starts[frames])
         _, value = relax(self.window, path[first:last], self._crowd, self._weights, self.settings)
-        return value + upkeep(self.window, path[0], path[-1], self.settings)
+        return value + upkeep(self.window, path, self.settings)
 
     def _survey(self, places: list[Floats], frames: list[Ints]) -> None:
         """Note where every path's sightings are, for exclusion."""

@@ -147,9 +147,9 @@ def judge(
     for i in range(len(tracks)):
         track = tracks[i]
         if track.serial and track.row < 0:
-            cover = covered(_box(filters[i, 0], scene, 0.0), boxes, sightings, 0.1)
+            track.cover = covered(_box(filters[i, 0], scene, 0.0), boxes, sightings, 0.1)
             track.missed += seconds
-            track.exposed += seconds * max(1 - cover / 0.7, 0.0)
+            track.exposed += seconds * max(1 - track.cover / 0.7, 0.0)
             if track.missed > (settings.patience if track.id else _GLANCE):
                 track.serial = 0
         scene.alive += track.serial > 0
@@ -166,17 +166,30 @@ def report(
         if not (track.serial and track.id) or track.quality < settings.shown_quality:
             continue
         x1, y1, x2, y2 = _box(filters[i, 0], scene, settings.shown_sway)
-        if track.row < 0:
-            unsure = track.size * math.sqrt(filters[i, 0, X].pp) / (x2 - x1)
-            inside = scene.extent[0] < x1 and x2 < scene.extent[2]
-            likely = track.exposed < settings.shown_exposed and unsure < settings.shown_spread
-            if not (inside and likely and track.watched > settings.shown_age + track.missed):
-                continue
+        if track.row < 0 and _odds_unseen(track, filters[i, 0, X], x1, x2, scene) < settings.shown_odds:
+            continue
         numbers[0, count], numbers[1, count], numbers[2, count] = i, track.id, track.row
         values[count, 0], values[count, 1], values[count, 2], values[count, 3] = x1, y1, x2, y2
         values[count, 4] = track.score
         count += 1
     return count
+
+
+@inner
+def _odds_unseen(track: Record, across: Record, left: float, right: float, scene: Record) -> float:
+    """The log-odds that the box predicted for an unseen person is right: a logistic fit to the tuning data."""
+    width = right - left
+    outside = max(scene.extent[0] - left, right - scene.extent[2]) / width
+    return (
+        -3.8
+        - 0.8 * math.log(track.size * math.sqrt(across.pp) / width)
+        - 0.3 * math.log(track.exposed + 0.05)
+        + 0.35 * math.log(min(track.watched, 3.0) + 0.1)
+        + 0.4 * track.cover
+        + 1.2 * track.quality
+        - 3.0 * max(outside + 0.1, 0.0)
+        - 0.35 * abs(across.v) * track.missed / width
+    )
 
 
 @inner

@@ -14,10 +14,10 @@ from passerby.arrays import Floats, Ints
 from passerby.tracking import kalman, likeness
 from passerby.tracking.assignment import assign, no_candidates, offer
 from passerby.tracking.compiled import Record, Records, inner, kernel
-from passerby.tracking.kalman import AGILITY, FILTER, PACE, SWAY, WIDTH
+from passerby.tracking.kalman import AGILITY, FILTER, PACE, WIDTH
 from passerby.tracking.matching import too_far
 from passerby.tracking.sightings import corners
-from passerby.tracking.window import Window, cover_at, inset
+from passerby.tracking.window import Window, cover_at
 
 # Each round's longest gap in seconds, and the least confidence that it accepts.
 _ROUNDS = ((0.25, 0.99), (0.5, 0.95), (1.0, 0.9), (2.0, 0.8), (4.0, 0.7), (np.inf, 0.6), (np.inf, 0.0))
@@ -166,11 +166,13 @@ def _propose(
             if gain < -settings.appearance_cap:
                 continue
             away = math.hypot(leaving.ground[0] - arriving.ground[0], leaving.ground[1] - arriving.ground[1])
-            gain -= too_far(away, gap, settings) + settings.link_gap_cost * gap
+            gain -= (
+                too_far(away, gap, settings)
+                + settings.link_gap_cost * gap
+                + settings.link_log_gap * math.log(1 + gap / 0.2)
+            )
             doubt = math.exp(-tails.weights[a, 0] / 0.05) + math.exp(-heads.weights[b, 0] / 0.05)
             gain -= settings.link_weak_cost * min(gap / 0.3, 1.0) * doubt
-            at_border = math.exp(-inset(window, i) / 0.1) + math.exp(-inset(window, j) / 0.1)
-            gain -= settings.link_border_cost * min(gap / 0.5, 1.0) * at_border
             clear = min(tails.weights[a, 1], heads.weights[b, 1])
             odds = likeness.evidence(
                 likeness.distance(tails.looks[a], heads.looks[b], wobble), contrast, settings.appearance_cap
@@ -191,8 +193,6 @@ def _fit(tail: Records, head: Records, size: float, gap: float, noise: Floats, s
         pp += a.pp + travel * (2 * a.pv + travel * a.vv)
         pv += keep * (a.pv + travel * a.vv)
         vv += keep * keep * a.vv
-        if axis >= WIDTH:
-            pp += settings.link_size_slack * noise[axis, SWAY]
         # Both filters began with the same belief about speed; take it out of one, or it counts twice.
         undo = 1 / (1.05 * noise[axis, PACE] - b.vv)
         place, speed = b.p + b.pv * undo * b.v, -(b.v + b.vv * undo * b.v)

@@ -67,14 +67,21 @@ def mend(times: Floats, boxes: Floats, columns: dict[str, np.ndarray]) -> Floats
             column[flipped, group] = column[flipped, mirrored]
 
     weights = _trust(columns)[..., None] * np.isfinite(body)
-    weighted = np.nan_to_num(body) * weights
+    total, mass = blur(times, np.nan_to_num(body), weights, _SMOOTHING)
+    return total / np.where(mass > 0, mass, np.nan)
+
+
+def blur(times: Floats, values: Floats, weights: Floats, seconds: float) -> tuple[Floats, Floats]:
+    """Gaussian sums over each row's neighbours in time: of the weighted values, and of the weights."""
+    weighted = values * weights
     total, mass = weighted.copy(), weights.copy()
     for step in range(1, 4):
-        closeness = np.exp(-0.5 * ((times[step:] - times[:-step]) / _SMOOTHING) ** 2)[:, None, None]
-        for summed, values in ((total, weighted), (mass, weights)):
-            summed[step:] += closeness * values[:-step]
-            summed[:-step] += closeness * values[step:]
-    return total / np.where(mass > 0, mass, np.nan)
+        closeness = np.exp(-0.5 * ((times[step:] - times[:-step]) / seconds) ** 2)
+        closeness = closeness.reshape(-1, *[1] * (values.ndim - 1))
+        for summed, terms in ((total, weighted), (mass, weights)):
+            summed[step:] += closeness * terms[:-step]
+            summed[:-step] += closeness * terms[step:]
+    return total, mass
 
 
 def _flips(times: Floats, body: Floats, trust: Floats, group: list[int], mirrored: list[int]) -> Bools:

@@ -9,11 +9,11 @@ from passerby.arrays import Floats, Ints
 from passerby.boxes import feet
 from passerby.camera import Camera
 from passerby.people import People
-from passerby.tracking.compiled import Records
+from passerby.tracking.compiled import Record, Records
 from passerby.tracking.jumps import Solution
 from passerby.tracking.linking import Looks, link
 from passerby.tracking.online import Tracker
-from passerby.tracking.poses import from_body, mend
+from passerby.tracking.poses import blur, from_body, mend
 from passerby.tracking.sightings import to_boxes
 from passerby.tracking.window import BODY, Window
 
@@ -72,10 +72,22 @@ def repair(frames: Sequence[Frame], tracker: Tracker, wanted: Floats) -> list[Pa
         first, last = window.frames[members[[0, -1]]]
         moments = np.arange(*np.searchsorted(nearest, [first, last + 1]))
         places = solution.places(k)
+        places += _sway(window, members, places, tracker.settings)
         places[:, :2] += offsets[first : last + 1]
         columns = _columns(window, people, members, places, wanted[moments], nearest[moments])
         paths.append(Path(members, confidence[members], moments, columns))
     return paths
+
+
+def _sway(window: Window, members: Ints, places: Floats, settings: Record) -> Floats:
+    """What the detections agree on beyond the smooth path: the swing of a stride, a raised arm."""
+    rows = window.frames[members] - window.frames[members[0]]
+    offsets, weights = np.zeros_like(places), np.zeros((len(places), 1))
+    offsets[rows] = window.sightings["place"][members] - places[rows]
+    weights[rows, 0] = 1 / (1 + window.sightings["blur"][members])
+    times = window.times[window.frames[members[0]] :][: len(places)]
+    total, mass = blur(times, offsets, weights, settings["detail_time"])
+    return total / (mass + settings["detail_prior"]) * settings["detail"]
 
 
 def _window(frames: Sequence[Frame], offsets: Floats, people: People, tracker: Tracker) -> Window:

@@ -43,17 +43,12 @@ def measure(boxes: Floats, scores: Floats, scale: Record, settings: Record, sigh
         s.place[0], s.place[1] = boxes[j, 0] + width / 2, boxes[j, 1] + height / 2
         s.place[2], s.place[3], s.size = math.log(width), math.log(height), max(width, height)
         s.speed[0] = s.speed[1] = s.ground[0] = s.ground[1] = np.nan
-        twin = 0.0
-        for k in range(len(boxes)):
-            across = min(boxes[j, 2], boxes[k, 2]) - max(boxes[j, 0], boxes[k, 0])
-            down = min(boxes[j, 3], boxes[k, 3]) - max(boxes[j, 1], boxes[k, 1])
-            if across > 0 and down > 0 and (scores[k] > scores[j] or (scores[k] == scores[j] and k < j)):
-                other = (boxes[k, 2] - boxes[k, 0]) * (boxes[k, 3] - boxes[k, 1])
-                twin = max(twin, across * down / (width * height + other - across * down))
-        s.worth = s.quality - settings.twin_cost * max(twin - 0.4, 0.0)
     for j in range(len(boxes)):
-        s = sightings[j]
-        box = (float(boxes[j, 0]), float(boxes[j, 1]), float(boxes[j, 2]), float(boxes[j, 3]))
+        s, box, twin = sightings[j], box_of(boxes, j), 0.0
+        for k in range(len(boxes)):
+            if scores[k] > scores[j] or (scores[k] == scores[j] and k < j):
+                twin = max(twin, overlap(box, box_of(boxes, k)))
+        s.worth = s.quality - settings.twin_cost * max(twin - 0.4, 0.0)
         s.cover = covered(box, boxes, sightings, 0.0)
         s.blur = settings.weak_blur * (1 - s.quality) ** 2 + settings.cover_blur * s.cover
     return -1
@@ -69,6 +64,20 @@ def covered(box: Box, boxes: Floats, sightings: Records, margin: float) -> float
         if across > 0 and boxes[k, 3] > level and boxes[k, 1] < y2 and sightings[k].quality > 0.5:
             clear *= 1 - across * (min(y2, boxes[k, 3]) - max(y1, boxes[k, 1])) / ((x2 - x1) * (y2 - y1))
     return 1 - clear
+
+
+@inner
+def overlap(a: Box, b: Box) -> float:
+    """Intersection over union."""
+    across, down = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
+    if across <= 0 or down <= 0:
+        return 0.0
+    return across * down / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - across * down)
+
+
+@inner
+def box_of(boxes: Floats, j: int) -> Box:
+    return float(boxes[j, 0]), float(boxes[j, 1]), float(boxes[j, 2]), float(boxes[j, 3])
 
 
 @inner

@@ -13,6 +13,7 @@ TRACK = fields(
             "watched",  # seconds in which it was detected
             "missed",  # seconds since its last detection
             "exposed",  # how many of those it spent where it should have been seen
+            "cover",  # the share behind others, while it is not detected
             "looked",  # weight of the views in its remembered appearance
             "ground_x ground_y",  # of the last detection
         ]
