@@ -1,4 +1,5 @@
 import os
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,11 @@ def data():
     if not (folder / "sequences").is_dir():
         pytest.skip(f"no outside data at {folder}; set PASSERBY_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def street():
+    """The first twelve frames of the example clip, at 10 fps."""
+    from passerby import read
+
+    return [frame.image for frame in islice(read(ROOT / "examples" / "pets.mp4"), 12)]

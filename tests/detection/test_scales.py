@@ -17,7 +17,7 @@ def test_small_people_get_more_pixels_and_large_ones_fewer():
 def test_very_different_heights_each_get_a_scale_that_suits():
     scales = np.array(working_scales(np.array([30, 30, 35, 200, 800, 800]), HD, 64))
     for height in (30, 200, 800):
-        assert ((height * scales > 40) & (height * scales <= TALLEST + 1)).any()
+        assert ((height * scales >= 30) & (height * scales <= TALLEST + 1)).any()
 
 
 @given(st.tuples(st.integers(1, 9000), st.integers(1, 9000)), st.lists(st.floats(2, 9000), max_size=6))

@@ -19,22 +19,25 @@ SAME_PERSON = 0.55  # IoU between scales
 
 def survey_scales(size: tuple[int, int]) -> list[float]:
     """Scales, finest first, that between them show every person from about 25 px to the picture's height."""
-    finest = min(max(1.0, 640 / max(size)), _largest(size))
+    finest = min(_native(size), _largest(size))
     coarsest = min(finest, 1.15 * TALLEST / size[1])
     return _ladder(finest, coarsest)
 
 
 def working_scales(heights: Floats, size: tuple[int, int], shortest: float) -> list[float]:
-    """The cheapest scales, finest first, at which people of these heights are `shortest` to TALLEST pixels.
+    """The cheapest scales, finest first, that bring people of these heights to `shortest` to TALLEST pixels.
 
     One scale serves unless the heights differ too much. The few shortest and tallest people do not count.
     """
     if not len(heights):
         return survey_scales(size)
-    short, middle, tall = np.quantile(heights, [0.1, 0.5, 0.95])
-    finest = float(min(max(shortest / short, 1.5 * shortest / middle), _largest(size)))
+    short, tall = np.quantile(heights, [0.1, 0.95])
+    typical = (heights**2).sum() / heights.sum()  # by height, or a distant crowd would outvote everyone near
+    # Enlarging adds cost and no detail, so only the typical person is worth it.
+    wanted = max(min(shortest / short, _native(size)), 1.5 * shortest / typical)
+    finest = float(min(wanted, _largest(size)))
     coarsest = float(min(finest, TALLEST / tall))
-    if finest < 1.5 * coarsest:  # a compromise is better than a second pass
+    if finest < 1.7 * coarsest:  # a compromise is better than a second pass
         return [math.sqrt(finest * coarsest)]
     return _ladder(finest, coarsest)
 
@@ -60,6 +63,11 @@ def merge(found: Sequence[People], scales: Sequence[float]) -> People:
             kept[k + 1 :] &= ~rivals[k, k + 1 :]
     order = order[kept]
     return people[order[np.argsort(-people.scores[order], kind="stable")]]
+
+
+def _native(size: tuple[int, int]) -> float:
+    """A picture's own resolution; a very small one is cheap to enlarge."""
+    return max(1.0, 640 / max(size))
 
 
 def _largest(size: tuple[int, int]) -> float:

@@ -14,7 +14,7 @@ from passerby.training.degrade import recolour, soften
 from passerby.training.pictures import Picture
 
 NARROWEST = 24  # pixels; a strip thinner than this is added to its neighbour
-SMALLEST_PERSON = 14  # pixels; smaller ones are neither people nor background
+SMALLEST_PERSON = 24  # pixels; smaller ones are neither people nor background
 MOST_ENLARGED = 1.8
 
 
@@ -127,7 +127,7 @@ def _framed(tile: Tile, frame: Floats | None = None) -> Tile:
     sides = visible[:, 2:] - visible[:, :2]
     clear = (areas(visible) > 0.27 * areas(labels.visible)) & (sides.min(axis=1) > 3)
     clear &= ~(areas(visible) < 0.1 * areas(labels.whole))
-    clear &= sides.max(axis=1) >= SMALLEST_PERSON
+    clear &= labels.sizes >= SMALLEST_PERSON
     outside = ((labels.joints < frame[:2]) | (labels.joints > frame[2:])).any(axis=2)
     labels = replace(labels, visible=visible, states=np.where(outside, HIDDEN, labels.states))
     unlabelled = np.vstack([tile.unlabelled.clip(low, high), visible[~clear]])
