@@ -8,7 +8,7 @@ import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
 
-PEDESTRIAN = 1  # among MOTChallenge's classes
+PEDESTRIAN, DISTRACTOR = 1, 8  # among MOTChallenge's classes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

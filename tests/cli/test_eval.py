@@ -1,11 +1,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from passerby.cli.app import main
 from passerby.formats.files import load
+from passerby.formats.jta import read_jta
 from passerby.formats.sequence import write_sequence
 from passerby.tracks import Footage
 
@@ -92,6 +95,27 @@ def test_a_camera_scores_on_the_ground(run, put):
     assert "nobody to score against in that area" in run(
         "a", "out.txt", "--camera=points.csv", "--area=7,7,9,9"
     )
+
+
+def test_jta_truth_scores_boxes_joints_and_hidden_flags(run, put, tmp_path):
+    def person(frame, number, x, *, covered=0):
+        return [[frame, number, j, x + j, 50 + 10 * j, 0, j, 9, covered, int(j == 6)] for j in range(22)]
+
+    # The first one's legs are below the picture. The second is behind a wall, and found all the same.
+    rows = [row for frame in (1, 2) for row in person(frame, 1, 100) + person(frame, 2, 300, covered=1)]
+    poses = read_jta(put("test/seq_0.json", json.dumps(rows)))
+    tracks = replace(poses, occluded=np.zeros((4, 22), bool)).tracks(Footage(width=640, height=200))
+    joints = tracks.people.joints.copy()
+    joints[0, 4, 0] += 40  # the right wrist, which is the hidden joint
+    replace(tracks, people=replace(tracks.people, joints=joints)).save(tmp_path / "out/seq_0/tracks.parquet")
+    tracks.save(tmp_path / "out/seq_0/tracks.txt")
+
+    figures = run("test", "out", "--json")
+    assert [figures[name] for name in ("MOTA", "CLR_TP", "hidden_F1", "hidden_PCKh")] == [100, 2, 100, 50]
+    assert (figures["AP_neck"], figures["AP_right_wrist"], figures["MOTA_right_wrist"]) == (100, 25, 0)
+    assert figures["joint_mAP"] == (7 * 100 + 25) / 8
+    assert "right_wrist" in run("test/seq_0.json", "out/seq_0")
+    assert "only boxes are scored" in run("test/seq_0.json", "out/seq_0/tracks.txt")
 
 
 def test_coco_results_are_scored(run, put):

@@ -51,7 +51,7 @@ class JointScores(Counts):
                 precision[f"AP_{name}"] = percent(precision_envelope(hits[order, joint]).sum(), total)
                 accuracy[f"MOTA_{name}"] = self.tracking[joint].figures()["MOTA"]
         if not precision:
-            raise PasserbyError("the truth has no labelled joints")
+            return {}
         visible, hidden = self.labelled.sum(axis=0)
         figures = {
             "joint_mAP": float(np.mean(list(precision.values()))),
@@ -74,14 +74,11 @@ def score_joints(truth: Tracks, result: Tracks, head_sizes: Floats | None = None
     """Score one sequence. Frames with nobody in the truth count as unlabelled.
 
     Args:
-        head_sizes: (R,) in pixels, for the rows of the truth. By default, from head top to neck.
+        head_sizes: (R,) in pixels, for the rows of the truth. By default, `head_lengths`.
     """
     result = result[np.isin(result.frame, truth.frame)]
     true_xy, found_xy = _joints(truth, "the truth"), _joints(result, "the result")
-    if head_sizes is None:
-        head_sizes = np.linalg.norm(true_xy[:, _HEAD[0]] - true_xy[:, _HEAD[1]], axis=1)
-        if not np.isfinite(head_sizes).all():
-            raise PasserbyError("the truth lacks a head top or a neck, so the size of a head is unknown")
+    head_sizes = head_lengths(truth) if head_sizes is None else head_sizes
     labelled, given = np.isfinite(true_xy.sum(axis=2)), np.isfinite(found_xy.sum(axis=2))
     sides = Side.of(truth.frame, truth.ids), Side.of(result.frame, result.ids)
     near = [
@@ -106,6 +103,15 @@ def score_joints(truth: Tracks, result: Tracks, head_sizes: Floats | None = None
         placed=np.bincount(hidden[true_row][hit], minlength=2),
         flags=flags.reshape(2, 2),
     )
+
+
+def head_lengths(truth: Tracks) -> Floats:
+    """(R,) pixels from head top to neck."""
+    joints = _joints(truth, "the truth")
+    lengths = np.linalg.norm(joints[:, _HEAD[0]] - joints[:, _HEAD[1]], axis=1)
+    if not np.isfinite(lengths).all():
+        raise PasserbyError("the truth lacks a head top or a neck, so the size of a head is unknown")
+    return lengths
 
 
 def _joints(tracks: Tracks, role: str) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
+from typing import TypeVar
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from passerby.tracks import Tracks
 DISTRACTORS = {"MOT15": (), "MOT16": (2, 7, 8, 12), "MOT17": (2, 7, 8, 12), "MOT20": (2, 6, 7, 8, 12)}
 GROUND_REACH = 1.0  # metres
 
+Tallies = TypeVar("Tallies", bound=Counts)
+
 
 @dataclass(frozen=True, eq=False)
 class TrackScores(Counts):
@@ -39,7 +42,7 @@ class TrackScores(Counts):
         return self.hota.figures() | self.clear.figures() | self.identity.figures()
 
 
-def pool(scores: Iterable[TrackScores]) -> TrackScores:
+def pool(scores: Iterable[Tallies]) -> Tallies:
     """The scores of one or more sequences taken together."""
     return reduce(add, scores)
 
@@ -76,6 +79,12 @@ def score_on_ground(
     # On the ground, MOTP is by custom 1 - distance / reach, which falls twice as fast as the similarity.
     closeness = 2 * scores.clear.similarity - scores.clear.hits
     return replace(scores, clear=replace(scores.clear, similarity=closeness))
+
+
+def off_distractors(truth: BoxRows, result: Tracks) -> Bools:
+    """(R,) which rows of the result are scored under MOT17's rules."""
+    truth = _in_frame_order(truth)
+    return _scored_rows(truth, _pair(truth, _in_frame_order(result)), "MOT17")[1]
 
 
 def _pair(truth: BoxRows, result: BoxRows) -> Pairs:
