@@ -9,6 +9,7 @@ from passerby.arrays import Bools, Floats, Ints
 from passerby.detection.fields import (
     HEAT_STRIDE,
     JOINT_COUNT,
+    MOTION_UNIT,
     OFFSETS,
     STRIDE,
     TYPICAL_SIDE,
@@ -30,11 +31,26 @@ TAKEN = 0.4  # discount on a peak that a surer person has taken: the constraint 
 LIMB_WEIGHT = 1.5  # of Eq. 4 against the log of a peak's strength
 
 
-def decode(fields: Fields) -> People:
-    """The people in one picture's fields, surest first, in the pixels of the network's input."""
+def decode(fields: Fields, interval: float | None = None) -> People:
+    """The people in one picture's fields, surest first, in the pixels of the network's input.
+
+    They have `motion` if `interval` gives the seconds since the clip's previous frame.
+    """
     scores, visible, whole, guesses = _find_people(fields.centre[0], fields.body)
     joints, joint_scores, hidden = _group_joints(fields.heat, fields.limbs, visible, whole, guesses)
-    return People(boxes=whole, scores=scores, joints=joints, joint_scores=joint_scores, hidden=hidden)
+    motion = -_ways_back(fields.motion, joints) / interval if interval else None
+    return People(
+        boxes=whole, scores=scores, joints=joints, joint_scores=joint_scores, hidden=hidden, motion=motion
+    )
+
+
+def _ways_back(motion: Floats, joints: Floats) -> Floats:
+    """(N, 14, 2) each joint's temporal affinity field where it is, in pixels; NaN outside the picture."""
+    columns, rows = np.floor(joints / STRIDE).astype(int).transpose(2, 0, 1)
+    inside = (rows >= 0) & (rows < motion.shape[1]) & (columns >= 0) & (columns < motion.shape[2])
+    pairs = motion.reshape(JOINT_COUNT, 2, *motion.shape[1:])
+    ways = pairs[np.arange(JOINT_COUNT), :, rows * inside, columns * inside]
+    return np.where(inside[..., None], MOTION_UNIT * ways, np.nan)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -15,9 +15,10 @@ from passerby.appearance import describe
 from passerby.arrays import Floats
 from passerby.detection.decode import decode
 from passerby.detection.fields import SIZE_STEP, Fields
+from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED, read_model
 from passerby.detection.quantise import quantised
-from passerby.detection.runtime import open_session
+from passerby.detection.runtime import feed, open_session
 from passerby.detection.scales import SURE, merge, survey_scales, working_scales
 from passerby.people import People
 from passerby.video.pictures import to_rgb
@@ -48,6 +49,7 @@ class Detector:
         self._surveys: deque[Floats] = deque(maxlen=SURVEYS_KEPT)
         self._size = (0, 0)
         self._scales: list[float] = []
+        self._memories: list[Memory] = []
         self._surveyed_at = self._time = -math.inf
 
     def __call__(self, picture: Frame | ArrayLike) -> People:
@@ -60,11 +62,12 @@ class Detector:
         elif picture.time >= self._surveyed_at + SURVEY_SECONDS:
             self._note([picture])
         self._time = picture.time
-        return self._look(picture, self._scales)
+        return self._look(picture, self._scales, linked=True)
 
     def survey(self, frames: Iterable[Frame]) -> None:
         """Start on a new video, choosing its first resolution from frames taken anywhere in it."""
         self._surveys.clear()
+        self._scales = []
         self._time = self._surveyed_at = -math.inf
         self._note(frames)
 
@@ -76,7 +79,10 @@ class Detector:
             times.append(frame.time)
         if times:
             self._surveyed_at = min(times)
-            self._scales = working_scales(np.concatenate(self._surveys), self._size, SHORTEST_IN_VIDEO)
+            scales = working_scales(np.concatenate(self._surveys), self._size, SHORTEST_IN_VIDEO)
+            # A new resolution makes the time linker forget, so a small change is not worth it.
+            if len(scales) != len(self._scales) or not np.allclose(scales, self._scales, rtol=0.2):
+                self._scales, self._memories = scales, [Memory() for _ in scales]
 
     def _heights(self, frame: Frame) -> Floats:
         people = self._look(frame, survey_scales(frame.size))
@@ -84,21 +90,26 @@ class Detector:
         boxes = people.boxes[people.scores >= min(SURE, 0.7 * people.scores.max(initial=0))]
         return (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
 
-    def _look(self, frame: Frame, scales: Sequence[float]) -> People:
-        return merge([self._look_at(frame, scale) for scale in scales], scales)
+    def _look(self, frame: Frame, scales: Sequence[float], *, linked: bool = False) -> People:
+        memories = self._memories if linked else [Memory() for _ in scales]
+        return merge([self._look_at(frame, *pair) for pair in zip(scales, memories, strict=True)], scales)
 
-    def _look_at(self, frame: Frame, scale: float) -> People:
+    def _look_at(self, frame: Frame, scale: float, memory: Memory) -> People:
         width, height = (max(2, 2 * round(side * scale / 2)) for side in frame.size)
         image = frame.scaled(width, height)
         pixels = image if self._exact else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
         margins = 0, -height % SIZE_STEP, 0, -width % SIZE_STEP
-        padded = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=[self.record.mean] * 4)[None]
-        people = decode(Fields(*(field[0] for field in self._session.run(Fields._fields, {"image": padded}))))
+        padded = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=[self.record.mean] * 4)
+        past, interval = memory.recall(frame.time) or (None, None)
+        *fields, features = self._session.run(None, feed(np.asarray(padded, np.uint8), past))
+        memory.add(frame.time, features)
+        people = decode(Fields(*(field[0] for field in fields)), interval)
         assert people.joints is not None
         back = np.divide(frame.size, (width, height))
         return replace(
             people,
             boxes=people.boxes * np.tile(back, 2),
             joints=people.joints * back,
+            motion=None if people.motion is None else people.motion * back,
             appearance=describe(image, people.boxes, people.joints, people.hidden),
         )

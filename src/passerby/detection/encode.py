@@ -12,6 +12,8 @@ from passerby.detection.fields import (
     HEAT_STRIDE,
     JOINT_COUNT,
     LIMB_CHANNELS,
+    MOTION_CHANNELS,
+    MOTION_UNIT,
     OFFSETS,
     STRIDE,
     TYPICAL_SIDE,
@@ -41,17 +43,17 @@ def encode(labels: Labels, size: tuple[int, int], unlabelled: Floats | None = No
         (LIMB_CHANNELS, rows, columns),
         (1, rows, columns),
         (BODY_CHANNELS, rows, columns),
+        (MOTION_CHANNELS, rows, columns),
     )
     targets = Fields(*(np.zeros(shape, np.float32) for shape in shapes))
-    weights = Fields(*(np.ones(shape, np.float32) for shape in shapes[:3]), np.zeros(shapes[3], np.float32))
+    # The last two fields are read only where there is a person, so they are taught only there.
+    weights = Fields(*(np.full(shape, k < 3, np.float32) for k, shape in enumerate(shapes)))
     for box in () if unlabelled is None else unlabelled:
         _mask(weights.heat, box, 0.0, HEAT_STRIDE)
         _mask(weights.limbs, box, 0.0, STRIDE)
         _mask(weights.centre, box, 0.0, STRIDE)
-    visible, whole, joints, sizes = (
-        np.ascontiguousarray(a, np.float64)
-        for a in (labels.visible, labels.whole, labels.joints, labels.sizes)
-    )
+    arrays = labels.visible, labels.whole, labels.joints, labels.previous, labels.sizes
+    visible, whole, joints, previous, sizes = (np.ascontiguousarray(a, np.float64) for a in arrays)
     _encode_joints(visible, joints, labels.states.astype(np.int64), sizes, targets.heat, weights.heat)
     _encode_limbs(visible, joints, sizes, targets.limbs, weights.limbs)
     _encode_people(
@@ -65,6 +67,7 @@ def encode(labels: Labels, size: tuple[int, int], unlabelled: Floats | None = No
         targets.body,
         weights.body,
     )
+    _encode_motion(joints, previous, sizes, targets.motion, weights.motion)
     return targets, weights
 
 
@@ -124,21 +127,45 @@ def _encode_limbs(boxes: Floats, joints: Floats, sizes: Floats, limbs: Floats, w
             length = math.hypot(dx, dy)
             if not length > 0:
                 continue
-            reach = max(0.8, 0.04 * sizes[n] / STRIDE)
-            for row in _cells(min(y, y + dy) - reach, max(y, y + dy) + reach, limbs.shape[1]):
-                for column in _cells(min(x, x + dx) - reach, max(x, x + dx) + reach, limbs.shape[2]):
-                    u, v = column + 0.5 - x, row + 0.5 - y
-                    along = min(1.0, max(0.0, (u * dx + v * dy) / length**2))
-                    if math.hypot(u - along * dx, v - along * dy) <= reach:
-                        # Where limbs cross, the field is their average.
-                        people_here[row, column] += 1
-                        pair[0, row, column] += (dx / length - pair[0, row, column]) / people_here[
-                            row, column
-                        ]
-                        pair[1, row, column] += (dy / length - pair[1, row, column]) / people_here[
-                            row, column
-                        ]
-                        pair_weights[:, row, column] = 1
+            for row, column in _along(x, y, dx, dy, max(0.8, 0.04 * sizes[n] / STRIDE), people_here):
+                # Where limbs cross, the field is their average.
+                people_here[row, column] += 1
+                pair[0, row, column] += (dx / length - pair[0, row, column]) / people_here[row, column]
+                pair[1, row, column] += (dy / length - pair[1, row, column]) / people_here[row, column]
+                pair_weights[:, row, column] = 1
+
+
+@numba.njit(cache=True)
+def _encode_motion(joints: Floats, previous: Floats, sizes: Floats, motion: Floats, weights: Floats) -> None:
+    """Eq. 2's targets. Where paths cross, a cell goes to the joint that is nearest now."""
+    for j in range(JOINT_COUNT):
+        nearest = np.full(motion.shape[1:], np.inf, np.float32)
+        for n in range(len(joints)):
+            x, y = joints[n, j] / STRIDE
+            dx, dy = (previous[n, j] - joints[n, j]) / STRIDE
+            if np.isnan(dx):
+                continue
+            cells = _along(x, y, dx, dy, max(1.0, 0.04 * sizes[n] / STRIDE), nearest)
+            for row, column in cells:
+                distance = math.hypot(column + 0.5 - x, row + 0.5 - y)
+                if distance < nearest[row, column]:
+                    nearest[row, column] = distance
+                    motion[2 * j, row, column] = dx * STRIDE / MOTION_UNIT
+                    motion[2 * j + 1, row, column] = dy * STRIDE / MOTION_UNIT
+                    weights[2 * j : 2 * j + 2, row, column] = 1 / len(cells)
+
+
+@numba.njit(cache=True)
+def _along(x: float, y: float, dx: float, dy: float, reach: float, grid: Floats) -> list[tuple[int, int]]:
+    """The cells of `grid` within `reach` of the segment from x, y to x + dx, y + dy."""
+    cells = []
+    for row in _cells(min(y, y + dy) - reach, max(y, y + dy) + reach, grid.shape[0]):
+        for column in _cells(min(x, x + dx) - reach, max(x, x + dx) + reach, grid.shape[1]):
+            u, v = column + 0.5 - x, row + 0.5 - y
+            along = min(1.0, max(0.0, (u * dx + v * dy) / (dx * dx + dy * dy + 1e-9)))
+            if math.hypot(u - along * dx, v - along * dy) <= reach:
+                cells.append((row, column))
+    return cells
 
 
 @numba.njit(cache=True)

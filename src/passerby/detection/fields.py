@@ -9,10 +9,17 @@ STRIDE = 8  # pixels per cell of every field but the heatmaps
 HEAT_STRIDE = 4
 SIZE_STEP = 32  # the sides of the network's input are multiples of this
 TYPICAL_SIDE = 48.0  # box sides are predicted as log(side / this), so that an untrained 0 is sensible
+MOTION_UNIT = 8.0  # pixels
+
+CLIP_FRAMES = 8  # that the time linker sees, the present one included
+CLIP_STEP = 1 / 7  # seconds between them, unless the video is slower
+LONGEST_CLIP_STEP = 0.3  # frames further apart are taken as photos
+MEMORY_CHANNELS = 16  # that it keeps of each frame
 
 JOINT_COUNT = len(JOINTS)
 HEAT_CHANNELS = 2 * JOINT_COUNT
 LIMB_CHANNELS = 2 * len(LIMBS)
+MOTION_CHANNELS = 2 * JOINT_COUNT
 VISIBLE_BOX, WHOLE_BOX, OFFSETS = 0, 4, 8  # where each part of the body field starts
 BODY_CHANNELS = OFFSETS + 2 * JOINT_COUNT
 
@@ -27,9 +34,12 @@ class Fields(NamedTuple):
         body: around each centre, that person's visible box, whole-body box and joints. A box is the way
             from the cell to its middle in its own widths and heights, then the logs of its sides. A joint
             is the way to it from the cell, in units of the square root of the visible box's area.
+        motion: temporal affinity fields: around each joint and along its path, x, y of the way back to
+            where it was in the clip's previous frame, in MOTION_UNITs.
     """
 
     heat: Floats
     limbs: Floats
     centre: Floats
     body: Floats
+    motion: Floats

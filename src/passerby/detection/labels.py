@@ -22,6 +22,7 @@ class Labels:
         visible: (N, 4) x1, y1, x2, y2 around the part that shows.
         whole: (N, 4) around the whole body.
         joints: (N, 14, 2).
+        previous: (N, 14, 2) where the joints were in the clip's previous frame.
         states: (N, 14) UNKNOWN, HIDDEN or VISIBLE.
         sizes: (N,) roughly how tall the person would stand.
         boxed: (N,) whether `visible` is exact enough to learn from.
@@ -30,6 +31,7 @@ class Labels:
     visible: Floats
     whole: Floats
     joints: Floats
+    previous: Floats
     states: Ints
     sizes: Floats
     boxed: Bools
@@ -53,6 +55,7 @@ class Labels:
             visible=boxes,
             whole=np.full((count, 4), np.nan),
             joints=np.full((count, len(JOINTS), 2), np.nan),
+            previous=np.full((count, len(JOINTS), 2), np.nan),
             states=np.full((count, len(JOINTS)), UNKNOWN),
             sizes=(boxes[:, 2:] - boxes[:, :2]).max(axis=1),
             boxed=np.ones(count, bool),
@@ -78,6 +81,7 @@ class Labels:
             visible=box(self.visible),
             whole=box(self.whole),
             joints=self.joints[:, order] @ linear.T + shift,
+            previous=self.previous[:, order] @ linear.T + shift,
             states=self.states[:, order],
             sizes=self.sizes * abs(linear[1, 1]),
         )

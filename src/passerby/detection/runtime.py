@@ -1,7 +1,11 @@
 """Running a model in ONNX Runtime."""
 
+import numpy as np
 import onnx
 import onnxruntime
+
+from passerby.arrays import Floats, Image
+from passerby.detection.fields import CLIP_FRAMES, MEMORY_CHANNELS, STRIDE
 
 onnxruntime.disable_telemetry_events()
 
@@ -15,3 +19,12 @@ def open_session(model: onnx.ModelProto, threads: int | None = None) -> onnxrunt
     return onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
+
+
+def feed(image: Image, past: Floats | None = None) -> dict[str, np.ndarray]:
+    """The graph's inputs for one picture. Without `past` it is a photo, and the time linker counts for 0."""
+    linked = np.array(past is not None, np.float32)
+    if past is None:
+        cells = image.shape[0] // STRIDE, image.shape[1] // STRIDE
+        past = np.zeros((1, (CLIP_FRAMES - 1) * MEMORY_CHANNELS, *cells), np.float32)
+    return {"image": image[None], "past": past, "linked": linked}

@@ -10,6 +10,7 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from passerby.arrays import Image
 from passerby.detection.encode import encode
+from passerby.detection.fields import CLIP_FRAMES
 from passerby.detection.labels import Labels
 from passerby.errors import PasserbyError
 from passerby.training.degrade import record
@@ -19,30 +20,41 @@ from passerby.training.tiles import Tile, cover, cut
 SIDE = 320
 LOWEST_ROW = 56
 COVERED_SHARE = 0.12  # of the tiles from photos
+CLIP_EVERY = 6  # batches; a clip costs about twice as much as a single frame
+CLIP_WORLD_BOOST = 4  # only the world has people who move by themselves
+YOUNG_CLIPS = 0.15  # the share that stand for a video's first second
 
-Batch = tuple[Tensor, list[Tensor], list[Tensor]]  # images, target fields, their weights
+Batch = tuple[Tensor, list[Tensor], list[Tensor]]  # (batch, frames, ...) pictures, targets, weights
 
 
 class Packer:
-    def __init__(self, sources: Sequence[Source], random: np.random.Generator) -> None:
-        self.pools = [Pool(source) for source in sources]
-        self.shares = np.cumsum([source.share for source in sources])
-        self.random = random
+    """Makes crops that are single frames, or clips of `frames` frames."""
+
+    def __init__(self, sources: Sequence[Source], frames: int, random: np.random.Generator) -> None:
+        self.pools = [Pool(source, frames, random) for source in sources]
+        boost = CLIP_WORLD_BOOST if frames > 1 else 1
+        self.shares = np.cumsum([source.share * (boost if source.moves else 1) for source in sources])
+        self.frames, self.random = frames, random
         self.scenery: Image | None = None  # the latest tile without people, to hide others behind
 
     def crop(self) -> Tile:
-        image = np.empty((SIDE, SIDE, 3), np.uint8)
+        frames = np.empty((self.frames, SIDE, SIDE, 3), np.uint8)
         labels, unlabelled = [], []
         heights = self._row_heights()
         for top, height in zip(np.cumsum(heights) - heights, heights, strict=True):
             left = 0
             while left < SIDE:
                 tile = self._tile(height, SIDE - left)
-                image[top : top + height, left : left + tile.image.shape[1]] = tile.image
+                width = tile.frames.shape[2]
+                frames[:, top : top + height, left : left + width] = tile.frames
                 labels.append(tile.labels.moved(np.array([[1.0, 0, left], [0, 1, top]])))
                 unlabelled.append(tile.unlabelled + np.array([left, top, left, top]))
-                left += tile.image.shape[1]
-        return Tile(record(image, self.random), Labels.concatenate(labels), np.vstack(unlabelled))
+                left += width
+        frames = record(frames.reshape(-1, SIDE, 3), self.random).reshape(frames.shape)
+        if self.frames > 1 and self.random.random() < YOUNG_CLIPS:
+            first = self.random.integers(1, self.frames)
+            frames[first:] = frames[first]
+        return Tile(frames, Labels.concatenate(labels), np.vstack(unlabelled))
 
     def _row_heights(self) -> list[int]:
         heights: list[int] = []
@@ -54,19 +66,19 @@ class Packer:
 
     def _tile(self, height: int, room: int) -> Tile:
         pool = self.pools[np.searchsorted(self.shares, self.random.random() * self.shares[-1])]
-        picture = pool.draw(self.random)
-        tile = cut(picture, height, room, self.random)
+        picture = pool.draw()
+        tile = cut(picture, height, room, self.frames, self.random)
         if picture.everyone_labelled and not len(picture.labels) + len(picture.crowds):
-            self.scenery = tile.image
+            self.scenery = tile.frames[0]
         elif self.scenery is not None and not picture.rendered and self.random.random() < COVERED_SHARE:
             return cover(tile, self.scenery, self.random)
         return tile
 
 
 class Batches(IterableDataset[Batch | str]):
-    """An endless stream, different in each loader process. Bad data ends it with a message.
+    """An endless stream that starts with clips, and differs in each loader process.
 
-    The message is passed as a value because torch would bury an exception's in a traceback.
+    Bad data ends it with a message, which is a value because torch would bury an exception's in a traceback.
     """
 
     def __init__(self, sources: Sequence[Source], size: int, seed: int) -> None:
@@ -81,18 +93,22 @@ class Batches(IterableDataset[Batch | str]):
     def _batches(self) -> Iterator[Batch]:
         cv2.setNumThreads(1)
         worker = get_worker_info()
-        packer = Packer(self.sources, np.random.default_rng([self.seed, worker.id if worker else 0]))
+        random = np.random.default_rng([self.seed, worker.id if worker else 0])
+        clips, singles = Packer(self.sources, CLIP_FRAMES, random), Packer(self.sources, 1, random)
         while True:
-            images: list[Image] = []
-            stacks: list[Tensor] = []
-            for n in range(self.size):
-                crop = packer.crop()
-                targets, weights = encode(crop.labels, (SIDE, SIDE), crop.unlabelled)
-                images.append(crop.image)
-                # Half precision halves what passes between the processes.
-                stacks = stacks or [
-                    torch.empty(self.size, *f.shape, dtype=torch.half) for f in (*targets, *weights)
-                ]
-                for stack, field in zip(stacks, (*targets, *weights), strict=True):
-                    stack[n] = torch.from_numpy(field)
-            yield torch.from_numpy(np.stack(images)), stacks[:4], stacks[4:]
+            yield _batch(clips, (self.size + 1) // 2)
+            for _ in range(CLIP_EVERY - 1):
+                yield _batch(singles, self.size)
+
+
+def _batch(packer: Packer, size: int) -> Batch:
+    pictures, stacks = [], list[Tensor]()
+    for n in range(size):
+        crop = packer.crop()
+        targets, weights = encode(crop.labels, (SIDE, SIDE), crop.unlabelled)
+        pictures.append(crop.frames)
+        # Half precision halves what passes between the processes.
+        stacks = stacks or [torch.empty(size, *f.shape, dtype=torch.half) for f in (*targets, *weights)]
+        for stack, field in zip(stacks, (*targets, *weights), strict=True):
+            stack[n] = torch.from_numpy(field)
+    return torch.from_numpy(np.stack(pictures)), stacks[: len(targets)], stacks[len(targets) :]

@@ -12,13 +12,12 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from passerby.arrays import Image
-from passerby.detection.fields import STRIDE, Fields
+from passerby.detection.fields import Fields
 from passerby.detection.model import STORED, Record, read_model, write_model
 from passerby.detection.quantise import folded, narrow_tensors, rebuilt
-from passerby.detection.runtime import open_session
+from passerby.detection.runtime import feed, open_session
 from passerby.skeleton import JOINTS, LIMBS
-from passerby.training.network import CLIP_FRAMES, MEMORY, Architecture, Network
+from passerby.training.network import Architecture, Network
 
 CLIPPED_SHARE = 3e-5  # of a tensor's values at either end: rare outliers would coarsen all the others
 
@@ -30,15 +29,17 @@ class Deployed(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, image: Tensor, past: Tensor | None = None) -> tuple[Tensor, ...]:
-        out = self.network(image, past)
-        fields = (out.heat.sigmoid(), out.limbs, out.centre.sigmoid(), out.body)
-        return fields if past is None else (*fields, out.motion, out.memory)
+    def forward(self, image: Tensor, past: Tensor, linked: Tensor) -> tuple[Tensor, ...]:
+        out = self.network(image, past, linked)
+        return out.heat.sigmoid(), out.limbs, out.centre.sigmoid(), out.body, out.motion, out.memory
 
 
-def save(network: Network, path: Path, *, samples: Sequence[Image], data: list[str], crops_seen: int) -> None:
-    """Write the model file. `samples` are typical pictures, from which the 8-bit ranges are measured."""
-    model = _graph(network, samples[0])
+def save(network: Network, path: Path, *, clips: Tensor, data: list[str], crops_seen: int) -> None:
+    """Write the model file. The 8-bit ranges are measured on `clips`, a batch of typical ones."""
+    with torch.no_grad():
+        pasts = network.eval().recall(clips[:, 1:].to(network.heat.weight.device)).cpu()
+    feeds = [feed(clip[0].numpy(), past[None].numpy()) for clip, past in zip(clips, pasts, strict=True)]
+    model = _graph(network, feeds[0])
     record = Record(
         architecture=asdict(network.architecture),
         joints=list(JOINTS),
@@ -47,7 +48,7 @@ def save(network: Network, path: Path, *, samples: Sequence[Image], data: list[s
         deviation=network.deviation,
         data=data,
         crops_seen=crops_seen,
-        ranges=_ranges(model, [feed(network.architecture, sample) for sample in samples]),
+        ranges=_ranges(model, feeds),
     )
     write_model(path, model, record)
 
@@ -61,25 +62,15 @@ def load(path: Path) -> tuple[Network, Record]:
     return network, record
 
 
-def feed(architecture: Architecture, image: Image) -> dict[str, np.ndarray]:
-    """The graph's inputs for one picture with a blank past."""
-    inputs: dict[str, np.ndarray] = {"image": image[None]}
-    if architecture.temporal:
-        cells = (image.shape[0] // STRIDE, image.shape[1] // STRIDE)
-        inputs["past"] = np.zeros((1, (CLIP_FRAMES - 1) * MEMORY, *cells), np.float32)
-    return inputs
-
-
 def _weights(network: Network) -> dict[str, Tensor]:
     return {
         name: tensor for name, tensor in Deployed(network).state_dict().items() if tensor.is_floating_point()
     }
 
 
-def _graph(network: Network, sample: Image) -> onnx.ModelProto:
-    inputs = feed(network.architecture, sample)
-    outputs = [*Fields._fields, *(["motion", "memory"] if network.architecture.temporal else [])]
-    axes = {name: {0: "batch", 2: f"{name}_rows", 3: f"{name}_columns"} for name in [*inputs, *outputs]}
+def _graph(network: Network, inputs: dict[str, np.ndarray]) -> onnx.ModelProto:
+    outputs = [*Fields._fields, "memory"]
+    axes = {name: {0: "batch", 2: f"{name}_rows", 3: f"{name}_columns"} for name in ["past", *outputs]}
     axes["image"] = {0: "batch", 1: "height", 2: "width"}
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):

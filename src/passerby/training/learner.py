@@ -69,11 +69,11 @@ class Learner:
     def step(self, batch: Batch, rate: float = 1.0) -> Tensor:
         """Learn from a batch at `rate` times the usual rate, and return the terms of its loss."""
         self.steps += 1
-        images = batch[0].to(self.device, non_blocking=True)
+        clips = batch[0].to(self.device, non_blocking=True)
         targets, weights = (
             [field.to(self.device, non_blocking=True) for field in part] for part in batch[1:]
         )
-        terms = self._losses(images, targets, weights)
+        terms = self._losses(clips, targets, weights)
         self.network.zero_grad()
         terms.sum().backward()
         for weight, matrix in self._matrices.items():
@@ -87,7 +87,8 @@ class Learner:
         torch._foreach_lerp_(self._averaged, self._ours, 1 / min(AVERAGED_STEPS, 1 + self.steps / 4))
         return terms.detach()
 
-    def _forward(self, images: Tensor, targets: list[Tensor], weights: list[Tensor]) -> Tensor:
+    def _forward(self, clips: Tensor, targets: list[Tensor], weights: list[Tensor]) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat):
-            predicted = self.network(images)
+            past = self.network.recall(clips[:, 1:]) if clips.shape[1] > 1 else None
+            predicted = self.network(clips[:, 0], past)
         return losses(predicted, targets, weights)

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader
 from passerby.detection.model import SHIPPED
 from passerby.errors import PasserbyError
 from passerby.training import export
-from passerby.training.crops import SIDE, Batches
+from passerby.training.crops import CLIP_EVERY, SIDE, Batches
 from passerby.training.learner import Learner
 from passerby.training.loss import SCALES
 from passerby.training.network import Architecture, Network
@@ -105,23 +105,29 @@ def train(start: Start, sources: Sequence[Source], output: Path, plan: Plan) -> 
     learner = Learner(start.network, torch.device(plan.device), compiled=plan.compiled)
     # Seeded by how far the model has come, so that a resumed run does not see the same crops again.
     batches = Batches(sources, plan.batch, seed=start.crops_seen)
-    loader = DataLoader(batches, batch_size=None, num_workers=plan.workers, pin_memory=plan.device != "cpu")
+    loader = DataLoader(
+        batches,
+        batch_size=None,
+        num_workers=plan.workers,
+        pin_memory=plan.device != "cpu",
+        prefetch_factor=CLIP_EVERY if plan.workers else None,
+    )
     data = list(dict.fromkeys([*start.data, *(source.name for source in sources)]))
-    began, saved_at, done = time.monotonic(), -np.inf, 0.0
+    began, saved_at, done, count = time.monotonic(), -np.inf, 0.0, 0
     for batch in loader:
         if isinstance(batch, str):
             raise PasserbyError(batch)
         terms = learner.step(batch, rate=1 - done if plan.decay else 1.0)
         if not terms.isfinite().all():
             raise PasserbyError(f"the loss is no longer a number; {output} keeps the last good checkpoint")
-        crops = round(learner.steps * plan.batch * CROP_WORTH)
+        if batch[0].shape[1] > 1:
+            clips = batch[0][:RANGE_SAMPLES]
+        count += len(batch[0])
+        crops = round(count * CROP_WORTH)
         done = min(1.0, max(crops / plan.crops, (time.monotonic() - began) / 60 / plan.minutes))
         # The first step is saved too: an output that cannot be written should not cost an hour.
         if saved := done == 1 or time.monotonic() - saved_at >= 60 * plan.checkpoint_minutes:
-            samples = list(batch[0][:RANGE_SAMPLES].numpy())
-            export.save(
-                learner.average, output, samples=samples, data=data, crops_seen=start.crops_seen + crops
-            )
+            export.save(learner.average, output, clips=clips, data=data, crops_seen=start.crops_seen + crops)
             saved_at = time.monotonic()
         yield Step(done, start.crops_seen + crops, dict(zip(SCALES, terms.tolist(), strict=True)), saved)
         if done == 1:

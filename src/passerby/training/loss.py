@@ -1,4 +1,4 @@
-"""The masked losses of Fabbri et al.'s Eq. 1, at every stage, and those of the person branch."""
+"""The masked losses of Fabbri et al.'s Eq. 1 and 2, and those of the person branch."""
 
 import torch
 from torch import Tensor
@@ -16,13 +16,14 @@ SCALES = {
     "visible": 6.0,
     "whole": 4.0,
     "offsets": 2.0,
+    "motion": 0.4,
 }
 
 
 def losses(predicted: Prediction, targets: list[Tensor], weights: list[Tensor]) -> Tensor:
     """The scaled terms per crop, in the order of SCALES."""
-    heat, limbs, centre, body = (field.float() for field in targets)
-    heat_mask, limb_mask, centre_mask, body_mask = (field.float() for field in weights)
+    heat, limbs, centre, body, motion = (field.float() for field in targets)
+    heat_mask, limb_mask, centre_mask, body_mask, motion_mask = (field.float() for field in weights)
     coarse_heat, coarse_mask = functional.max_pool2d(heat, 2), heat_mask[..., ::2, ::2]
     drafts = heat.new_zeros(())
     for draft_heat, draft_limbs in zip(predicted.drafts[::2], predicted.drafts[1::2], strict=True):
@@ -40,6 +41,7 @@ def losses(predicted: Prediction, targets: list[Tensor], weights: list[Tensor]) 
         "visible": body_errors[:, :WHOLE_BOX].sum(),
         "whole": body_errors[:, WHOLE_BOX:OFFSETS].sum(),
         "offsets": body_errors[:, OFFSETS:].sum(),
+        "motion": ((predicted.motion.float() - motion).abs() * motion_mask).sum(),
     }
     return torch.stack([scale * terms[name] for name, scale in SCALES.items()]) / len(heat)
 

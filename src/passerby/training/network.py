@@ -9,13 +9,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from passerby.detection.fields import BODY_CHANNELS, HEAT_CHANNELS, JOINT_COUNT, LIMB_CHANNELS
+from passerby.detection.fields import (
+    BODY_CHANNELS,
+    HEAT_CHANNELS,
+    LIMB_CHANNELS,
+    MEMORY_CHANNELS,
+    MOTION_CHANNELS,
+)
 from passerby.errors import PasserbyError
 from passerby.training.layers import Bottleneck, conv, doubled, head
 
 FINE, COARSE, WIDE = 64, 128, 96  # channels at stride 8, at stride 16, and before the last heads
-MEMORY = 16  # channels that the time linker keeps of each frame
-CLIP_FRAMES = 8
 RARELY = -6.0  # the logit that heatmaps start from
 
 
@@ -25,7 +29,6 @@ class Architecture:
 
     backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
     stages: int = 2
-    temporal: bool = False
 
 
 class Prediction(NamedTuple):
@@ -35,8 +38,8 @@ class Prediction(NamedTuple):
     limbs: Tensor
     centre: Tensor
     body: Tensor
+    motion: Tensor
     drafts: list[Tensor]  # the heatmaps and limbs of each earlier stage, at stride 8
-    motion: Tensor | None  # temporal affinity fields
     memory: Tensor | None  # what the time linker needs of this frame later
 
 
@@ -52,6 +55,7 @@ class Pyramid(nn.Module):
         if features.reduction() != [8, 16, 32]:
             raise PasserbyError(f"the backbone {backbone} does not end with strides 8, 16 and 32")
         widths = features.channels()
+        self._last_fine_layer = features.module_name()[0].replace(".", "_")
         if backbone.startswith("mobilenet"):
             # Their last block only widens the features for a classifier.
             blocks = self.backbone.get_submodule("blocks")
@@ -64,6 +68,18 @@ class Pyramid(nn.Module):
         at8, at16, at32 = self.backbone(pixels)
         return self.from8(at8), self.from16(at16) + doubled(self.from32(at32))
 
+    def fine(self, pixels: Tensor) -> Tensor:
+        """The first of `forward`'s maps alone, at under half the cost."""
+        for name, layer in self.backbone.named_children():
+            inner = (
+                [(f"blocks_{k}", block) for k, block in layer.named_children()] if name == "blocks" else []
+            )
+            for step_name, step in inner or [(name, layer)]:
+                pixels = step(pixels)
+                if step_name == self._last_fine_layer:
+                    return self.from8(pixels)
+        raise PasserbyError("the backbone's layers do not run one after another; choose another")
+
 
 class TimeLinker(nn.Module):
     """Section 4.2: 3D convolutions and max pooling over time, as a residual that starts at zero.
@@ -73,14 +89,14 @@ class TimeLinker(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.remember = conv(FINE, MEMORY)
-        self.pairs = conv(2 * MEMORY, MEMORY, 3)
-        self.halves = conv(2 * MEMORY, 2 * MEMORY, 3)
-        self.residual = head(2 * MEMORY, FINE)
+        self.remember = conv(FINE, MEMORY_CHANNELS)
+        self.pairs = conv(2 * MEMORY_CHANNELS, MEMORY_CHANNELS, 3)
+        self.halves = conv(2 * MEMORY_CHANNELS, 2 * MEMORY_CHANNELS, 3)
+        self.residual = head(2 * MEMORY_CHANNELS, FINE)
 
     def forward(self, memory: Tensor, past: Tensor) -> Tensor:
         """`past` holds the memories of the 7 frames before, newest first, stacked on the channels."""
-        pairs = [self.pairs(pair) for pair in torch.cat([memory, past], 1).split(2 * MEMORY, 1)]
+        pairs = [self.pairs(pair) for pair in torch.cat([memory, past], 1).split(2 * MEMORY_CHANNELS, 1)]
         halves = [torch.maximum(pairs[0], pairs[1]), torch.maximum(pairs[2], pairs[3])]
         return self.residual(self.halves(torch.cat(halves, 1)))
 
@@ -134,16 +150,16 @@ class Network(nn.Module):
         self.visible_box = head(WIDE, 4)
         self.beyond = head(WIDE, 4)  # what the whole body adds to the visible box
         self.offsets = head(WIDE, BODY_CHANNELS - 8)
-        if architecture.temporal:
-            self.linker = TimeLinker()
-            self.motion = head(WIDE, 2 * JOINT_COUNT)
+        self.linker = TimeLinker()
+        self.motion = head(WIDE, MOTION_CHANNELS)
 
-    def forward(self, images: Tensor, past: Tensor | None = None) -> Prediction:
-        """`images` is (batch, height, width, 3) RGB bytes. Without `past`, each is a photo."""
-        fine, coarse = self.pyramid((images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation)
-        memory = self.linker.remember(fine) if self.architecture.temporal else None
+    def forward(self, images: Tensor, past: Tensor | None = None, linked: Tensor | float = 1.0) -> Prediction:
+        """`images` is (batch, height, width, 3) RGB bytes. They are photos unless `linked` to a `past`."""
+        fine, coarse = self.pyramid(self._normalised(images))
+        memory = None
         if past is not None:
-            fine = fine + self.linker(memory, past)
+            memory = self.linker.remember(fine)
+            fine = fine + self.linker(memory, past) * linked
         drafts = []
         for draft in self.drafts:
             fine, coarse, predicted = draft(fine, coarse)
@@ -156,10 +172,20 @@ class Network(nn.Module):
             limbs=self.limbs(features),
             centre=self.centre(person),
             body=torch.cat([visible, visible + self.beyond(person), self.offsets(person)], 1),
+            motion=self.motion(features),
             drafts=drafts,
-            motion=None if past is None else self.motion(features),
             memory=memory,
         )
+
+    def recall(self, frames: Tensor) -> Tensor:
+        """The `past` of (batch, 7, height, width, 3) earlier frames. No gradient reaches the backbone."""
+        with torch.no_grad():
+            fine = self.pyramid.fine(self._normalised(frames.flatten(0, 1)))
+        memories = self.linker.remember(fine)
+        return memories.reshape(len(frames), -1, *memories.shape[2:])
+
+    def _normalised(self, images: Tensor) -> Tensor:
+        return (images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
 
     def freeze_stem(self) -> None:
         """Stop training the layers finer than stride 8: they cost the most and have the least to learn."""

@@ -1,5 +1,7 @@
 """COCO-format sets as a source of training pictures."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ TORSOS_PER_HEIGHT = 3.3
 class Photos:
     uses = 9
     pool_size = 400
+    moves = False
 
     def __init__(self, path: Path) -> None:
         self.set = read_set(path)
@@ -37,11 +40,15 @@ class Photos:
             photo.path for photo in self.set.photos if self.set.everyone_labelled and not len(photo.boxes)
         ]
 
-    def picture(self, random: np.random.Generator) -> Picture:
-        photo = self.set.photos[random.integers(len(self.set.photos))]
-        labels = labels_of(photo, self.set.joint_names)
-        image = read_photo(photo.path)
-        return Picture(image, labels[~photo.crowd], photo.boxes[photo.crowd], self.set.everyone_labelled)
+    def pictures(self, random: np.random.Generator, frames: int) -> Iterator[Picture]:
+        while True:
+            photo = self.set.photos[random.integers(len(self.set.photos))]
+            labels = labels_of(photo, self.set.joint_names)[~photo.crowd]
+            if frames > 1:
+                labels = replace(labels, previous=labels.joints)
+            yield Picture(
+                [read_photo(photo.path)], labels, photo.boxes[photo.crowd], self.set.everyone_labelled
+            )
 
 
 def labels_of(photo: Photo, names: list[str]) -> Labels:

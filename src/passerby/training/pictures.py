@@ -1,6 +1,7 @@
 """Labelled pictures, and the pools that training draws them from."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -15,45 +16,55 @@ EMPTY_WORTH = 0.3  # of a picture without people, in fully labelled people
 
 @dataclass(eq=False)
 class Picture:
-    """`crowds` are boxes of unlabelled people. Unless `everyone_labelled`, there may be more anywhere."""
+    """A photo, or a clip's frames from the newest back, with the labels of the newest.
 
-    image: Image
+    `crowds` are boxes of unlabelled people. Unless `everyone_labelled`, there may be more anywhere.
+    """
+
+    frames: list[Image]
     labels: Labels
     crowds: Floats = field(default_factory=lambda: np.empty((0, 4)))
     everyone_labelled: bool = True
     rendered: bool = False
-    _halvings: list[Image] = field(default_factory=list)
+    _halvings: dict[tuple[int, int], Image] = field(default_factory=dict)
 
-    def halved(self, times: int) -> Image:
-        """The image at 1 / 2**times of its size, for shrinking without aliasing."""
-        while len(self._halvings) < times:
-            larger = self.halved(len(self._halvings))
-            self._halvings.append(np.asarray(cv2.resize(larger, None, None, 0.5, 0.5, cv2.INTER_AREA)))
-        return self._halvings[times - 1] if times else self.image
+    def frame(self, back: int, halvings: int) -> Image:
+        """A frame at 1 / 2**halvings of its size, for shrinking without aliasing. A photo stands still."""
+        back = min(back, len(self.frames) - 1)
+        if not halvings:
+            return self.frames[back]
+        if (back, halvings) not in self._halvings:
+            half = cv2.resize(self.frame(back, halvings - 1), None, None, 0.5, 0.5, cv2.INTER_AREA)
+            self._halvings[back, halvings] = np.asarray(half)
+        return self._halvings[back, halvings]
 
 
 class Source(Protocol):
     name: str
     share: float  # of all tiles, relative to the other sources
     uses: int  # tiles cut per fully labelled person before a picture is replaced
-    pool_size: int
+    pool_size: int  # frames
+    moves: bool  # whether it has clips
 
-    def picture(self, random: np.random.Generator) -> Picture: ...
+    def pictures(self, random: np.random.Generator, frames: int) -> Iterator[Picture]:
+        """Endless pictures; clips of `frames` frames, if the source has any."""
 
 
 class Pool:
     """Keeps pictures for several tiles each, because making one costs more than training on it."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, frames: int, random: np.random.Generator) -> None:
+        self.source, self.random = source, random
+        self.size = max(1, source.pool_size // frames)
+        self.supply = source.pictures(random, frames)
         self.pictures: list[Picture] = []
         self.uses_left: list[int] = []
 
-    def draw(self, random: np.random.Generator) -> Picture:
+    def draw(self) -> Picture:
         # The pool grows as it is used, so that training starts at once.
-        slot = min(int(random.integers(self.source.pool_size)), len(self.pictures))
+        slot = min(int(self.random.integers(self.size)), len(self.pictures))
         if slot == len(self.pictures) or not self.uses_left[slot]:
-            picture = self.source.picture(random)
+            picture = next(self.supply)
             worth = picture.labels.worth().sum() or EMPTY_WORTH
             self.pictures[slot : slot + 1] = [picture]
             self.uses_left[slot : slot + 1] = [math.ceil(self.source.uses * worth)]

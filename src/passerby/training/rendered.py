@@ -2,57 +2,63 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from passerby.detection.fields import CLIP_STEP, LONGEST_CLIP_STEP
 from passerby.detection.labels import HIDDEN, VISIBLE, Labels
+from passerby.skeleton import FROM_JTA
 from passerby.training.pictures import Picture
 from passerby.world import Truth, World
 
 SIZE = (640, 480)
 HEIGHTS = ((45, 130), (60, 200), (60, 200), (90, 320), (160, 600))  # of a scene's people, in pixels
-MOMENTS = (-0.8, 1.2, 3.2)  # seconds; a later frame of a scene costs far less than its first
+MOMENTS = (-0.8, 3.2, 1.2)  # seconds; a later frame of a scene costs far less than its first
 FAINTEST = 0.12  # someone of whom less shows is neither a person to find nor background
 
 
 class Rendered:
     name = "virtual world"
     uses = 2
-    pool_size = 60
+    pool_size = 80
+    moves = True
 
     def __init__(self, share: float, assets: Path | None, backdrops: Sequence[Path]) -> None:
         self.share = share
         self.world = World(assets=assets, photos=backdrops, split="train")
-        self._frames: Iterator[Picture] | None = None
 
-    def picture(self, random: np.random.Generator) -> Picture:
-        self._frames = self._frames or self._film(random)
-        return next(self._frames)
-
-    def _film(self, random: np.random.Generator) -> Iterator[Picture]:
+    def pictures(self, random: np.random.Generator, frames: int) -> Iterator[Picture]:
         while True:
             heights = HEIGHTS[random.integers(len(HEIGHTS))]
             # Photos have few crowds, so these are dense.
             people = math.ceil(random.uniform(0.3, 1) * 2200 / heights[0])
             scene = self.world.scene(int(random.integers(2**31)), size=SIZE, heights=heights, people=people)
-            for moment in MOMENTS:
-                image, truth = scene.render(moment)
-                shown, clear = truth.visible > 0, truth.visible >= FAINTEST
-                yield Picture(
-                    image, labels_of(truth)[clear], truth.visible_boxes[shown & ~clear], rendered=True
+            for moment in MOMENTS[-1 if frames > 1 else 0 :]:
+                step = (
+                    CLIP_STEP if random.random() < 0.6 else random.uniform(0.2 * CLIP_STEP, LONGEST_CLIP_STEP)
                 )
+                images, truths = zip(*(scene.render(moment - k * step) for k in range(frames)), strict=True)
+                now = truths[0]
+                shown, clear = now.visible > 0, now.visible >= FAINTEST
+                labels = labels_of(now, truths[1] if frames > 1 else None)
+                yield Picture(list(images), labels[clear], now.visible_boxes[shown & ~clear], rendered=True)
 
 
-def labels_of(truth: Truth) -> Labels:
+def labels_of(truth: Truth, before: Truth | None) -> Labels:
     people = truth.people()
     assert people.joints is not None and people.hidden is not None
+    previous = np.full(people.joints.shape, np.nan)
+    if before:
+        _, rows, rows_before = np.intersect1d(truth.ids, before.ids, return_indices=True)
+        previous[rows] = before.joints[rows_before][:, FROM_JTA]
     outside = ((people.joints < 0) | (people.joints > SIZE)).any(axis=2)
-    return Labels(
+    return replace(
+        Labels.of_boxes(people.boxes),
         visible=truth.visible_boxes,
         whole=people.boxes,
         joints=people.joints,
+        previous=previous,
         states=np.where(people.hidden | outside, HIDDEN, VISIBLE),
-        sizes=(people.boxes[:, 2:] - people.boxes[:, :2]).max(axis=1),
-        boxed=np.ones(len(people), bool),
     )

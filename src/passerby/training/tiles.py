@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from passerby.arrays import Floats, Image
 from passerby.boxes import areas
@@ -19,14 +20,14 @@ MOST_ENLARGED = 1.8
 
 
 class Tile(NamedTuple):
-    image: Image
+    frames: NDArray[np.uint8]  # (frames, height, width, 3), from the newest back
     labels: Labels
     unlabelled: Floats
 
 
-def cut(picture: Picture, height: int, room: int, random: np.random.Generator) -> Tile:
+def cut(picture: Picture, height: int, room: int, frames: int, random: np.random.Generator) -> Tile:
     """A tile `height` pixels high and at most `room` wide, around one of the picture's people, if any."""
-    labels, extent = picture.labels, np.array(picture.image.shape[1::-1])
+    labels, extent = picture.labels, np.array(picture.frames[0].shape[1::-1])
     if len(labels):
         anchor = _choose_person(labels, height, random)
         box = labels.visible[anchor]
@@ -48,30 +49,41 @@ def cut(picture: Picture, height: int, room: int, random: np.random.Generator) -
     size = np.array([room if room - width < max(NARROWEST, 0.25 * height) else width, height])
 
     matrix = _view(box, scale, size, extent, random)
-    image = recolour(_warp(picture, matrix, size), random)
+    pan = _pan(frames, picture.rendered, random)
+    # One tall picture, so that all the frames get the same light and lens.
+    image = recolour(np.vstack([_warp(picture, k, matrix, pan[k], size) for k in range(frames)]), random)
     if random.random() < (0.85 if picture.rendered else 0.2):
         image = soften(image, random)
     labels = labels.moved(matrix)
+    labels = replace(labels, previous=labels.previous + pan[min(1, frames - 1)])
     unlabelled = Labels.of_boxes(picture.crowds).moved(matrix).visible
     if not picture.everyone_labelled:
         unlabelled = np.vstack(
             [unlabelled, _all_but(labels.visible[anchor] if len(labels) else np.zeros(4), size)]
         )
-    return _framed(Tile(image, labels, unlabelled))
+    return _framed(Tile(image.reshape(frames, height, -1, 3), labels, unlabelled))
 
 
 def cover(tile: Tile, patch: Image, random: np.random.Generator) -> Tile:
     """Hide one side of the tile behind `patch`, a picture without people, as a wall or a car would."""
-    height, width = tile.image.shape[:2]
+    height, width = tile.frames.shape[1:3]
     open_part = np.array([0, 0, width, height])
     side = random.choice(4, p=[0.17, 0.06, 0.17, 0.6])
     open_part[side] = (height if side % 2 else width) * random.uniform(
         *((0.2, 0.45) if side < 2 else (0.4, 0.8))
     )
     x1, y1, x2, y2 = open_part
-    image = np.asarray(cv2.resize(patch, (width, height)), np.uint8)
-    image[y1:y2, x1:x2] = tile.image[y1:y2, x1:x2]
-    return _framed(tile._replace(image=image), open_part)
+    frames = np.tile(cv2.resize(patch, (width, height)), (len(tile.frames), 1, 1, 1)).astype(np.uint8)
+    frames[:, y1:y2, x1:x2] = tile.frames[:, y1:y2, x1:x2]
+    return _framed(tile._replace(frames=frames), open_part)
+
+
+def _pan(frames: int, rendered: bool, random: np.random.Generator) -> Floats:
+    """(frames, 2) how far a simulated camera shifts each frame, lest "still" should come to mean "real"."""
+    if frames == 1 or random.random() < (0.8 if rendered else 0.3):
+        return np.zeros((frames, 2))
+    steps = random.normal(0, (6, 2.5)) + random.normal(0, 0.5, (frames, 2))
+    return np.cumsum(steps, axis=0) - steps[0]
 
 
 def _choose_person(labels: Labels, height: int, random: np.random.Generator) -> int:
@@ -96,13 +108,13 @@ def _view(box: Floats, scale: float, size: Floats, extent: Floats, random: np.ra
     return np.column_stack([linear, size / 2 - linear @ (corner + window / 2)])
 
 
-def _warp(picture: Picture, matrix: Floats, size: Floats) -> Image:
+def _warp(picture: Picture, back: int, matrix: Floats, pan: Floats, size: Floats) -> Image:
     halvings = max(0, math.ceil(math.log2(0.6 / matrix[1, 1])))
     linear = matrix[:, :2] * 2**halvings
     # OpenCV puts a pixel's centre on whole numbers; we put its corner there.
-    shift = matrix[:, 2] + linear.sum(axis=1) / 2 - 0.5
+    shift = matrix[:, 2] + pan + linear.sum(axis=1) / 2 - 0.5
     whole = np.column_stack([linear, shift])
-    warped = cv2.warpAffine(picture.halved(halvings), whole, size.tolist(), borderValue=(114, 114, 114))
+    warped = cv2.warpAffine(picture.frame(back, halvings), whole, size.tolist(), borderValue=(114, 114, 114))
     return np.asarray(warped, np.uint8)
 
 
@@ -120,7 +132,7 @@ def _all_but(box: Floats, size: Floats) -> Floats:
 
 def _framed(tile: Tile, frame: Floats | None = None) -> Tile:
     """Restate the labels for what shows within `frame`, by default the whole tile."""
-    frame = np.array([0, 0, *tile.image.shape[1::-1]]) if frame is None else frame
+    frame = np.array([0, 0, *tile.frames.shape[2:0:-1]]) if frame is None else frame
     low, high = frame[[0, 1, 0, 1]], frame[[2, 3, 2, 3]]
     labels = tile.labels
     visible = labels.visible.clip(low, high)
@@ -131,4 +143,4 @@ def _framed(tile: Tile, frame: Floats | None = None) -> Tile:
     outside = ((labels.joints < frame[:2]) | (labels.joints > frame[2:])).any(axis=2)
     labels = replace(labels, visible=visible, states=np.where(outside, HIDDEN, labels.states))
     unlabelled = np.vstack([tile.unlabelled.clip(low, high), visible[~clear]])
-    return Tile(tile.image, labels[clear], unlabelled[(unlabelled[:, 2:] > unlabelled[:, :2]).all(axis=1)])
+    return Tile(tile.frames, labels[clear], unlabelled[(unlabelled[:, 2:] > unlabelled[:, :2]).all(axis=1)])
