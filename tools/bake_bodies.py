@@ -101,7 +101,7 @@ def main() -> None:
     print(f"error in mm: mean {errors.mean():.2f}, 99.9th percentile {np.percentile(errors, 99.9):.1f}")
 
     _, faces, uvs = parse_obj((Path(get_anny_root_dir()) / "data/mpfb2/3dobjs/base.obj").read_text())
-    groups = {}
+    groups: dict = {}
     for name, (first, last) in GROUPS.items():
         inside = ((faces >= first) & (faces < last)).all(axis=1)
         groups[name] = faces[inside].astype(np.int16)
@@ -112,8 +112,8 @@ def main() -> None:
         mean=mean.reshape(-1, 3),
         components=components.astype(np.int16),
         codes=(codes * STEP).astype(np.float32),
-        heights=np.float32(heights),
-        years=np.float32(years),
+        heights=np.array(heights, dtype=np.float32),
+        years=years.astype(np.float32),
         female=female,
         weights=np.round(skin_weights(model) * 255).astype(np.uint8),
         **groups,

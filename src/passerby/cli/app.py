@@ -6,6 +6,7 @@ import typer
 
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
+from passerby.cli.synth import synth
 from passerby.cli.track import track
 from passerby.cli.train import train
 from passerby.errors import PasserbyError
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.command()(track)
 app.command()(detect)
 app.command("eval")(evaluate)
+app.command()(synth)
 app.command()(train)
 
 

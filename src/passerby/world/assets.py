@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
 
+import cv2
 import numpy as np
 
 from passerby.errors import PasserbyError
@@ -19,7 +20,7 @@ from passerby.world.bodies import average_body
 from passerby.world.bvh import captured_motion
 from passerby.world.mhclo import parse_mhclo
 from passerby.world.motion import Motion
-from passerby.world.textures import Texture, read_picture
+from passerby.world.textures import Texture
 from passerby.world.wearable import Wearable
 
 Split = Literal["train", "test"]
@@ -37,7 +38,7 @@ def share(items: Sequence[T], split: Split) -> list[T]:
 
 
 def pick(rng: np.random.Generator, items: Sequence[T]) -> T:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,10 @@ def load_motion(path: Path) -> Motion:
 
 @cache
 def load_texture(path: Path) -> Texture:
-    return Texture.of(read_picture(path, alpha=True), top=9)
+    picture = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    if picture is None or picture.dtype != np.uint8:
+        raise PasserbyError(f"cannot use {path}: it is not an 8-bit picture")
+    return Texture.of(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGRA2RGBA), dtype=np.uint8), top=9)
 
 
 def _beside(path: Path, kinds: tuple[str, ...]) -> Path:

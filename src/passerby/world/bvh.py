@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from passerby.arrays import Floats
 from passerby.world import rig
-from passerby.world.motion import Motion, arms_from_joints, roll
+from passerby.world.motion import LEAN, Motion, arms_from_joints, roll
 from passerby.world.posing import leg_length
-from passerby.world.rotations import Z, about, apply, inverse, mended
+from passerby.world.rotations import Y, Z, about, apply, inverse, mended
 
 _JOINTS = (*rig.BONES, "LeftHand", "RightHand", "LeftToeBase", "RightToeBase")
 _TOES = [20, 21]
@@ -19,8 +21,14 @@ _FASTEST_STILL = 0.3  # leg lengths a second
 def parse_bvh(text: str) -> tuple[Floats, Floats, float]:
     """The (T, 22, 3) places and (T, 22, 3, 3) turns of the joints that we use, and the seconds per frame."""
     head, _, motion = text.partition("MOTION")
-    _, frames, _, _, step, *numbers = motion.split()
-    values = np.array(numbers, dtype=float).reshape(int(frames), -1)
+    header = re.match(r"\s*Frames:\s*(\d+)\s*Frame Time:\s*(\S+)", motion)
+    if not header:
+        raise ValueError("it is cut short, or no BVH file: MOTION, Frames and Frame Time are missing")
+    frames, step = header.groups()
+    values = np.array(motion[header.end() :].split(), dtype=float)
+    if not int(frames) or len(values) % int(frames):
+        raise ValueError(f"its numbers do not make the {frames} frames that it announces")
+    values = values.reshape(int(frames), -1)
     if not np.isfinite(values).all() or not 0 < float(step) < 1 or len(values) < 2:
         raise ValueError("it needs two frames or more, finite numbers and a frame time in seconds")
     channels = iter(values.T)
@@ -39,11 +47,13 @@ def parse_bvh(text: str) -> tuple[Floats, Floats, float]:
             for channel in [next(words) for _ in range(int(next(words)))]:
                 if channel.endswith("rotation"):
                     turn = turn @ about(_AXES[channel[0]], np.radians(next(channels)))
-                elif (shift := next(channels)) is not None and len(stack) == 2:
-                    place[:, _AXES[channel[0]]] += shift
+                else:  # only the root's position counts; other joints keep their offsets
+                    place[:, _AXES[channel[0]]] += next(channels) * (len(stack) == 2)
             joints[name] = stack[-1] = place, turn
         elif word == "}":
             stack.pop()
+    if next(channels, None) is not None:
+        raise ValueError("its frames have more numbers than its joints have channels")
     if missing := [name for name in _JOINTS if name not in joints]:
         raise ValueError(f"it has no joint {missing[0]}; joints need the names of the CMU database")
     places, turns = (np.stack(column, axis=1) for column in zip(*map(joints.get, _JOINTS), strict=True))
@@ -96,7 +106,7 @@ def _gait(places: Floats, trunk: Floats, arms: Floats, step: float) -> Motion:
         raise ValueError("it travels, but not as a straight walk or run")
     # Captured spines rest at angles that differ from subject to subject, so only their swing is kept.
     trunk = trunk @ inverse(mended(trunk.mean(axis=0)))
-    trunk = about(1, 0.03 * (stride / (count * step)) ** 1.2 * np.array([0.6, 0.8, 1, 1, 0.7, 0.2])) @ trunk
+    trunk = about(Y, 0.03 * (stride / (count * step)) ** 1.2 * LEAN) @ trunk
 
     ankles, toes = places[:, rig.FEET], places[:, _TOES] - places[:, rig.FEET]
     pitch = np.arctan2(-toes[..., 2], toes[..., 0])

@@ -62,7 +62,7 @@ class Casting:
         for side, hand in zip(rng.permutation(2).tolist(), hands, strict=True):
             if hand is not None:
                 holds[:, side] = arm(side, *rng.normal(HOLDS[hand], 3))
-                held[..., side] = [[1], [lasting * (0.75 if hand == "carry" else 1)]]
+                held[..., side] = np.array([[1], [lasting * (0.75 if hand == "carry" else 1)]])
             if hand == "carry":
                 figure.carried += self._wardrobe.hand_bag(rng, side)
             elif hand in ("call", "text") and held[0, 0].sum() == 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from passerby.arrays import Bools, Floats, Ints
 STEP = 0.1  # seconds
 LEAD_IN = 3.0  # seconds simulated before time 0; earlier than that, everyone stands at their start
 ROOM = 0.26  # metres: a person's radius
+_EXTENDING = threading.Lock()  # a scene may be rendered from several threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +54,18 @@ class Crowd:
         """(N, K, 3) x, y and heading of those N people at their (N, K) times."""
         steps = np.maximum((times + LEAD_IN) / STEP, 0)
         before = steps.astype(int)
-        missing = before.max(initial=0) + 2 - len(self._track)
+        with _EXTENDING:
+            self._extend(before.max(initial=0) + 2)
+        start, end = self._track[before, who[:, None]], self._track[before + 1, who[:, None]]
+        return start + (steps - before)[..., None] * (end - start)
+
+    def _extend(self, length: int) -> None:
+        missing = length - len(self._track)
         if missing > 0:
             more = np.repeat(self._track[-1:], max(missing, len(self._track) // 4) + 1, axis=0)
             plan = (self._firsts, self._stops, self._speeds)
             _simulate(more, self._velocity, self._progress, *plan, self._obstacles, self._bounds)
             self._track = np.concatenate([self._track, more[1:]])
-        start, end = self._track[before, who[:, None]], self._track[before + 1, who[:, None]]
-        return start + (steps - before)[..., None] * (end - start)
 
 
 @numba.njit(cache=True)

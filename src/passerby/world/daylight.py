@@ -38,8 +38,10 @@ def choose_light(rng: np.random.Generator, hour: str, lamp_places: Floats) -> Li
     red = np.array([1.0, 0.0, -1.2])
     balance = np.exp(rng.normal(0.1 if hour == "indoors" else 0, 0.06) * red)
     azimuth, elevation = rng.uniform(0, 2 * np.pi), np.radians(elevation)
+    # Lamps that stand close together share the work.
+    power = min(2 + 0.8 * np.ptp(lamp_places, axis=0).max(), 14)
     lamps = [
-        (*place, rng.uniform(3, 6), *rng.uniform(6, 20) * np.exp(rng.uniform(-0.1, 0.5) * red))
+        (*place, rng.uniform(3, 6), *power * rng.uniform(0.3, 1) * np.exp(rng.uniform(-0.1, 0.5) * red))
         for place in (lamp_places if hour == "night" else [])
     ]
     return Light(

@@ -41,12 +41,12 @@ def _route(rng: np.random.Generator, first: Floats, spots: Floats, bounds: Float
 def direct(rng: np.random.Generator, count: int, spots: Floats, scenery: Scenery) -> list[tuple[Party, str]]:
     """Parties of `count` people in all, each with what its members do at rest: stand, talk or sit."""
     bounds = scenery.bounds
-    spots = spots.clip(bounds[:2], bounds[2:])
+    spots = scenery.walkable(spots)
     standing, huddle, order = rng.uniform(0.05, 0.45), rng.uniform(0, 0.85), rng.random()
     flow = rng.normal(0, 0.15) if rng.random() < 0.5 else rng.uniform(0, np.pi)
     seats = [seat for seat in scenery.seats if rng.random() < 0.45][: count // 3]
     parties = [(Party(seat[None], np.zeros((1, 3)), 0.0), "sit") for seat in seats]
-    taken, places = np.array(seats).reshape(-1, 3)[:, :2], [pick(rng, spots)]
+    taken, places = np.array(seats).reshape(-1, 3)[:, :2], [rng.choice(spots)]
     while len(taken) < count:
         size = min(int(rng.choice(4, p=(0.55, 0.3, 0.1, 0.05))) + 1, count - len(taken))
         speed = np.clip(rng.normal(1.3, 0.2), 0.7, 1.8) - 0.05 * size if rng.random() > standing else 0.0
@@ -57,13 +57,13 @@ def direct(rng: np.random.Generator, count: int, spots: Floats, scenery: Scenery
         # Each failure looks further afield, so that even a packed view finds room.
         for attempt in range(1000):
             near = rng.random() < huddle
-            place = pick(rng, places if near else spots) + rng.normal(0, near + attempt / 10, 2)
+            place = (pick(rng, places) if near else rng.choice(spots)) + rng.normal(0, near + attempt / 10, 2)
             starts = _in_a_ring(rng, place, size)
             if speed:
                 starts = abreast(place - speed * LEAD_IN * _direction(heading), heading, size)
                 heading += 0.3 * (attempt > 3)
             apart = np.linalg.norm(starts[:, None, :2] - taken, axis=-1).min(initial=np.inf)
-            within = (starts[:, :2] == starts[:, :2].clip(bounds[:2], bounds[2:])).all()
+            within = len(scenery.walkable(starts[:, :2])) == size
             if within and apart > 2 * ROOM and scenery.clearance(starts[:, :2]).min() > ROOM:
                 break
         stops = _route(rng, place + rng.uniform(3, 12) * _direction(starts[0, 2]), spots, bounds)

@@ -28,7 +28,7 @@ def _print(rng: np.random.Generator, plain: float) -> Floats:
     """Where the second dye goes: nowhere (with chance `plain`), in stripes, checks or a scattered print."""
     kind = -1 if rng.random() < plain else rng.integers(4)
     count = int(rng.integers(8, 26))
-    across, down = (np.float32(t * count % 1 < rng.uniform(0.25, 0.5)) for t in (_U, _V))
+    across, down = (1.0 * (t * count % 1 < rng.uniform(0.25, 0.5)) for t in (_U, _V))
     if kind == 0:
         return down
     if kind == 1:
@@ -70,7 +70,7 @@ def leg_fabric(rng: np.random.Generator) -> Texture:
     folds = _folds(rng, 4, 22) * bunched + 0.6 * _folds(rng, 9, 3)
     faded = rng.choice([0, 0.15, 0.3]) * np.cos(4 * np.pi * _U) * np.exp(-(((_V - 0.38) / 0.25) ** 2))
     shade = 1 + rng.uniform(0.06, 0.12) * folds + faded + 0.03 * noise(rng, 100, 100)
-    stripe = np.float32((np.abs(_FROM_FRONT - 0.25) < 0.015) & (rng.random() < 0.08))
+    stripe = 1.0 * ((np.abs(_FROM_FRONT - 0.25) < 0.015) & (rng.random() < 0.08))
     return Texture.of(dyeable(shade, _print(rng, 0.94), stripe))
 
 
@@ -86,4 +86,4 @@ def hair_fabric(rng: np.random.Generator) -> Texture:
 
 def shoe_fabric(rng: np.random.Generator) -> Texture:
     """The second dye is the sole."""
-    return Texture.of(dyeable(1 + 0.12 * noise(rng, 12, 8), np.float32(_V > 0.9)), top=6)
+    return Texture.of(dyeable(1 + 0.12 * noise(rng, 12, 8), 1.0 * (_V > 0.9)), top=6)

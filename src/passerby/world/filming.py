@@ -13,6 +13,7 @@ from passerby.world.bodies import STANDARD_HEIGHT
 from passerby.world.rotations import X, Y, Z, about
 
 Movement = Literal["fixed", "shaking", "panning", "carried"]
+_FARTHEST = 100.0  # metres to the smallest people
 _LEVEL = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])  # a camera that looks along x
 
 
@@ -35,16 +36,28 @@ def heading_of(camera: Camera) -> float:
 
 
 def choose_camera(
-    rng: np.random.Generator, size: tuple[int, int], heights: tuple[float, float], *, low: bool
+    rng: np.random.Generator,
+    size: tuple[int, int],
+    heights: tuple[float, float],
+    *,
+    low: bool,
+    looking_up: bool,
 ) -> Camera:
-    """A view of the origin in which people are within `heights` pixels tall; at eye level if `low`."""
+    """A view of the origin in which people are within `heights` pixels tall; at eye level if `low`.
+
+    Photos of places mostly have their ground in the lower part, which `looking_up` imitates at eye level.
+    """
     spread = np.log(heights[1] / heights[0])
     tall = heights[0] * np.exp(spread * rng.uniform(0.15, 0.7))
     focal = max(size) / 2 / np.tan(np.radians(rng.uniform(22, 80)) / 2)
+    focal = min(focal, _FARTHEST * heights[0] / STANDARD_HEIGHT)
     if low:
         eye_height = rng.uniform(0.9, 2.1)
         distance = max(focal * STANDARD_HEIGHT / tall, 2.0)
-        pitch = np.arctan((eye_height - 1) / distance) + rng.uniform(-0.12, 0.2) * size[1] / focal
+        pitch = (
+            np.arctan((eye_height - 1) / distance)
+            + (rng.uniform(-0.12, 0.16) - 0.15 * looking_up) * size[1] / focal
+        )
     else:
         pitch = np.radians(rng.uniform(35, 70) if rng.random() < 0.17 else rng.uniform(7, 35))
         reach = max(focal * (STANDARD_HEIGHT * np.cos(pitch) + 0.3 * np.sin(pitch)) / tall, 3.0)

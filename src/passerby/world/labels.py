@@ -74,7 +74,7 @@ def label(camera: Camera, picture: Picture, ids: Ints, bodies: Sequence[Rigged],
     samples = np.floor(np.nan_to_num(pixels, nan=-1) * SAMPLES).astype(np.int64)
     self_occluded = np.zeros((len(kept), joints.shape[1]), dtype=bool)
     visible_boxes, visible = np.full((len(kept), 4), np.nan), np.zeros(len(kept))
-    for row, n in enumerate(kept):
+    for row, n in enumerate(kept.tolist()):
         drawn = picture.drawn[n]
         self_occluded[row] = _self_occluded(drawn.layer, bodies[n], samples[n], joints_3d[n, :, 2])
         if drawn.visible:

@@ -6,7 +6,7 @@ reach there, so a planted foot stays put whatever the speed, the turn or the len
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,7 @@ from passerby.world.rotations import X, Y, Z, about, inverse
 # From the ankle, in leg lengths: the points of the sole that a foot rolls on.
 HEEL, TOE = np.array([-0.06, 0, -0.096]), np.array([0.215, 0, -0.096])
 REST_ARMS = np.concatenate(rig.arm_frames(average_body().pivots))
+LEAN = np.array([0.6, 0.8, 1, 1, 0.7, 0.2])  # each trunk bone's share of leaning forward
 _PHASES = np.arange(48) / 48
 
 
@@ -39,7 +40,7 @@ class Motion:
     sway: Floats
     seconds: float
     stride: float = 0.0
-    feet: Floats | None = None
+    feet: Floats = field(default_factory=lambda: np.zeros((1, 2, 3)))
 
 
 def sample(table: Floats, phase: float) -> Floats:
@@ -83,7 +84,7 @@ def _upper_body(yaw: Floats, tilt: Floats, lean: float, arms: list[Floats]) -> F
     """`Motion.turns` from the pelvis's yaw and tilt, which the chest counters, and each side's `arm`."""
     trunk = about(Z, yaw[:, None] * (1, 0.6, 0, -0.7, -0.3, -0.1))
     trunk = trunk @ about(X, tilt[:, None] * (1, 0.3, -0.3, -0.4, -0.2, 0))
-    trunk = trunk @ about(Y, lean * np.array([0.6, 0.8, 1, 1, 0.7, 0.2]))
+    trunk = trunk @ about(Y, lean * LEAN)
     return np.concatenate([trunk, np.stack(arms, axis=2).reshape(-1, 4, 3, 3)], axis=1)
 
 
@@ -92,9 +93,9 @@ def generated_gait(rng: np.random.Generator, *, run: bool) -> Motion:
     stance = rng.uniform(0.33, 0.38) if run else rng.uniform(0.6, 0.63)
     phase = (_PHASES[:, None] + (0, 0.5)) % 1
     swing = np.clip((phase - stance) / (1 - stance), 0, 1)
-    progress = swing**2 * (3 - 2 * swing)
-    lead = progress - phase + (0.11 if run else 0.215)
-    lift = np.sin(np.pi * swing**0.75) ** 2 * (rng.uniform(0.2, 0.3) if run else rng.uniform(0.02, 0.04))
+    progress = swing + (0.6 if run else 1) * (swing**2 * (3 - 2 * swing) - swing)
+    lead = progress - phase + (0.11 if run else 0.225)
+    lift = np.sin(np.pi * swing**0.75) ** 2 * (rng.uniform(0.2, 0.3) if run else rng.uniform(0.04, 0.07))
     keys = (0, 0.15 * stance, 0.55 * stance, 0.82 * stance, stance, stance + 0.08, 0.87, 0.96, 1)
     pitch = np.interp(phase, keys, np.radians([-17, 0, 0, 17, 50, 60, 4, -17, -17]))
 
@@ -106,7 +107,7 @@ def generated_gait(rng: np.random.Generator, *, run: bool) -> Motion:
         elbow = bend + forward * (0.3 if run else 0.6)
         arms.append(arm(side, forward - (14 if run else 5), rng.uniform(7, 10), rng.uniform(10, 25), elbow))
     yaw, tilt = -rng.uniform(0.05, 0.11) * np.cos(wave), rng.uniform(0.02, 0.06) * np.sin(wave + 0.6)
-    height = -0.05 - 0.035 * np.cos(2 * wave - 2) if run else -0.018 - 0.016 * np.cos(2 * wave - 0.5)
+    height = -0.04 - 0.035 * np.cos(2 * wave - 2) if run else -0.017 - 0.017 * np.cos(2 * wave - 0.4)
     return Motion(
         turns=_upper_body(yaw, tilt, 0.17 if run else 0.03, arms),
         sway=np.stack([0 * wave, (0.008 if run else 0.022) * np.sin(wave - 0.2), height], axis=1),

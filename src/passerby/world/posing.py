@@ -106,6 +106,7 @@ def pose(manners: Sequence[Manner], pivots: Floats, paths: Paths, time: float) -
     # The pelvis comes down until both feet can be reached; a seated child's feet dangle instead.
     apart = ((pelvis[:, None] + hips - ankles)[..., :2] ** 2).sum(axis=-1)
     highest = ankles[..., 2] - hips[..., 2] + np.sqrt(np.maximum((_LONGEST * legs[:, None]) ** 2 - apart, 0))
+    highest += 2.5 * footing[..., 2] * legs[:, None]  # a foot in the air may fall short
     pelvis[~seated, 2] = np.minimum(pelvis[:, 2], highest.min(axis=1))[~seated]
     world[:, rig.THIGHS], world[:, rig.SHINS] = _reach(pivots, pelvis[:, None] + hips, ankles, flat[..., Y])
     return _chain(world, pivots, pelvis)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from passerby.arrays import Floats
+from passerby.video.pictures import read_photo
 from passerby.world import colours, surfaces
 from passerby.world.assets import pick
 from passerby.world.colours import Palette
@@ -21,12 +22,12 @@ from passerby.world.posing import SEAT_HEIGHT
 from passerby.world.rotations import X, about
 from passerby.world.shapes import Shape, blob, box, lathe, rod, sheet
 from passerby.world.stock import Stock
-from passerby.world.textures import Texture, read_picture
+from passerby.world.textures import Texture
 
 
 @lru_cache(maxsize=256)
 def _photo_texture(path: Path) -> Texture:
-    return Texture.of(read_picture(path))
+    return Texture.of(read_photo(path))
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,14 @@ class Painter:
         colour = palette(self.rng)
         return Paint.dyed(self.stock.draw(self.rng, 12, surfaces.rough), colour, 0.8 * colour, gloss=gloss)
 
+    def photo(self) -> Texture:
+        return _photo_texture(pick(self.rng, self.photos))
+
     def picture(self) -> Paint:
         """A photo, or else a poster. At night it may be lit from within."""
         glow = 0.7 * (self.night and self.rng.random() < 0.6)
         if self.photos and self.rng.random() < 0.7:
-            return Paint(_photo_texture(pick(self.rng, self.photos)), np.eye(3), glow=glow)
+            return Paint(self.photo(), np.eye(3), glow=glow)
         paint = self(surfaces.poster, colours.SHIRTS, colours.BRIGHT, colours.SHIRTS)
         return Paint(paint.texture, paint.matrix, glow=glow)
 
@@ -191,7 +195,7 @@ def fence(paint: Painter) -> list[Part]:
 
 def pillar(paint: Painter) -> list[Part]:
     width = paint.rng.uniform(0.3, 0.7)
-    shapes = [box((0, 0, 0), (width, width, 7)), lathe([(width / 2, 7), (width / 2, 0)], 12)]
+    shapes = [box((0, 0, 0), (width, width, 16)), lathe([(width / 2, 16), (width / 2, 0)], 12)]
     return painted(paint.worn(colours.WALLS), pick(paint.rng, shapes))
 
 

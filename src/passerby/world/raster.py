@@ -73,7 +73,7 @@ def _narrow(first: float, last: float, slope: float, value: float) -> tuple[floa
     return (first, last) if value >= 0 else (first, first - 1)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 def draw(mesh: Mesh, p: Floats, layer: Layer) -> None:
     """Draw the mesh, whose projected points are `p`, into the layer."""
     faces, uvs, parts, sheets, texels = mesh.faces, mesh.uvs, mesh.parts, mesh.sheets, mesh.texels

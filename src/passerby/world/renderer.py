@@ -139,7 +139,7 @@ class Renderer:
         darkness = []
         for toward, softness, scale in (
             (self._light.toward, self._light.softness, 0.5),
-            ((0, 0, 1), 0.11, 0.25),
+            ((0, 0, 1), 0.11, 0.5),
         ):
             flatten = np.eye(4)
             flatten[:3, 2] -= np.divide(toward, toward[2])

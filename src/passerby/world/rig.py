@@ -84,7 +84,7 @@ def arm_frames(pivots: Floats, left: Floats | float = 0.0) -> tuple[Floats, Floa
     return limb_frames(shoulder, elbow, wrist, hinge)
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True, nogil=True)
 def skin(
     points: Floats, normals: Floats, bones: Ints, weights: Floats, moves: Floats
 ) -> tuple[Floats, Floats]:

@@ -46,7 +46,7 @@ class Scene:
         depths, in_view = _in_view(camera, places[:, :2], _SHADOW_REACH)
         who = np.flatnonzero(in_view[: len(self.people)])
         moves = self.moves(who, time)
-        figures = [self.people[n].figure for n in who]
+        figures = [self.people[n].figure for n in who.tolist()]
         # Someone who only casts a shadow needs no detail.
         fineness = camera.intrinsics[0, 0] / np.maximum(depths, 0.3) * _in_view(camera, places[:, :2], 1.5)[1]
         bodies = [figure.posed(*rest) for figure, *rest in zip(figures, moves, fineness[who], strict=True)]

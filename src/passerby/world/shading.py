@@ -80,7 +80,7 @@ def _mix(values: Floats, corners: tuple[int, int, int], weights: Triple) -> Trip
     )
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, canvas: Canvas) -> int:
     """Paint the samples of the layer that are the nearest in the canvas, and count them."""
     points, normals, shades, faces, uvs, parts, paints, sheets, texels = mesh
@@ -89,7 +89,14 @@ def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, can
     nearest, under, colour, floor = canvas
     shown = np.empty(4, np.int32)
     total, last_face = 0, -1
-    corners, ea, eb, ec, volume, density = (0, 0, 0), toward, toward, toward, 0.0, 0.0
+    corners, ea, eb, ec, volume, density = (
+        (faces[0, 0], faces[0, 1], faces[0, 2]),
+        toward,
+        toward,
+        toward,
+        0.0,
+        0.0,
+    )
     for y in range(top // 2, (top + nearness.shape[0]) // 2):
         for x in range(left // 2, (left + nearness.shape[1]) // 2):
             for n in range(4):
@@ -108,7 +115,7 @@ def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, can
                 total += count
                 if face != last_face:
                     last_face = face
-                    corners = (np.int64(faces[face, 0]), np.int64(faces[face, 1]), np.int64(faces[face, 2]))
+                    corners = (faces[face, 0], faces[face, 1], faces[face, 2])
                     ea, eb, ec, volume = edges(p, corners[0], corners[1], corners[2])
                     area = (uvs[face, 1, 0] - uvs[face, 0, 0]) * (uvs[face, 2, 1] - uvs[face, 0, 1])
                     area -= (uvs[face, 2, 0] - uvs[face, 0, 0]) * (uvs[face, 1, 1] - uvs[face, 0, 1])

@@ -145,9 +145,10 @@ def top(rng: np.random.Generator, female: bool, kind: str) -> Wearable:
     return shell_wearable(body, points, faces, uvs).covering(reach=0.1, margin=0.025)
 
 
-def trousers(rng: np.random.Generator, female: bool, *, short: bool) -> Wearable:
+def trousers(rng: np.random.Generator, female: bool, *, short: bool, tight: bool = False) -> Wearable:
     hem = rng.uniform(0.45, 0.72 if female else 0.58) if short else rng.uniform(0.065, 0.11)
-    width = rng.uniform(0.035 if female else 0.066, 0.088)  # the least radius of a leg at the knee
+    # The least radius of a leg at the knee.
+    width = 0.0 if tight else rng.uniform(0.035 if female else 0.066, 0.088)
     body = average_body(female)
     z = body.points[:, 2]
     points = _let_out(rng, female, np.interp(z, (0.75, 0.9), (0.004, 0)), 0.002)
@@ -166,7 +167,7 @@ def skirt(rng: np.random.Generator, female: bool, *, coat: bool) -> Wearable:
     hem, ease = (rng.uniform(0.45, 0.74), 0.034) if coat else (rng.uniform(0.25, 0.68), 0.008)
     body = average_body(female)
     z = body.points[:, 2]
-    points = body.points + _hang(body.points, body, ease) * np.interp(z, (0.9, 1.02), (1, 0))[:, None]
+    points: Floats = body.points + _hang(body.points, body, ease) * np.interp(z, (0.9, 1.02), (1, 0))[:, None]
     around = np.arctan2(points[:, 1], points[:, 0] - 0.015)
     flare = np.maximum(0.92 - z, 0) * (rng.uniform(0.04, 0.14) + 0.025 * np.sin(rng.integers(5, 9) * around))
     points[:, :2] += flare[:, None] * np.stack([np.cos(around), 0.5 * np.sin(around)], axis=1)

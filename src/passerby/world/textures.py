@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from passerby.arrays import Floats, Image
-from passerby.errors import PasserbyError
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +26,7 @@ class Texture:
             level = (np.clip(level, 0, 1) * 255).astype(np.uint8)
         if level.shape[2] == 3:
             level = cv2.cvtColor(level, cv2.COLOR_RGB2RGBA)
-        levels = [cv2.resize(level, (2**top, 2**top), interpolation=cv2.INTER_LINEAR)]
+        levels: list[np.ndarray] = [cv2.resize(level, (2**top, 2**top), interpolation=cv2.INTER_LINEAR)]
         for n in reversed(range(top)):
             levels.append(cv2.resize(levels[-1], (2**n, 2**n), interpolation=cv2.INTER_AREA))
         texels = np.concatenate([level.reshape(-1, 4) for level in reversed(levels)])
@@ -40,15 +38,6 @@ class Texture:
 
 
 PLAIN = Texture.of(np.array([[[128, 0, 0]]], dtype=np.uint8), top=0)
-
-
-def read_picture(path: Path, *, alpha: bool = False) -> Image:
-    """A picture file as RGB, or as RGBA if `alpha` is wanted and the file has it."""
-    picture = cv2.imread(str(path), cv2.IMREAD_UNCHANGED if alpha else cv2.IMREAD_COLOR)
-    if picture is None or picture.dtype != np.uint8:
-        raise PasserbyError(f"{path} is not an 8-bit picture")
-    has_alpha = picture.ndim == 3 and picture.shape[2] == 4
-    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGRA2RGBA if has_alpha else cv2.COLOR_BGR2RGB))
 
 
 def noise(rng: np.random.Generator, across: int, down: int, size: int = 256) -> Floats:

@@ -25,7 +25,7 @@ class Wardrobe:
         who = body(pick(rng, self._bodies))
         coat = rng.random() < cold
         hooded = rng.random() < 0.08 * cold
-        clothes, bulk = self._clothes(rng, who.female, cold, coat or hooded, hooded)
+        clothes, bulk = self._clothes(rng, who, cold, coat or hooded, hooded)
         head = [] if hooded else self._head(rng, who, cold)
         worn = [*self._skin(rng, who), *self._shoes(rng, who.female), *clothes, *head]
         if coat and rng.random() < 0.15:
@@ -62,20 +62,24 @@ class Wardrobe:
         return [(shoes, Paint.dyed(fabric, colour, pick(rng, [colour, colours.SHOES(rng)]), gloss=0.1))]
 
     def _clothes(
-        self, rng: np.random.Generator, female: bool, cold: float, coat: bool, hooded: bool
+        self, rng: np.random.Generator, who: Body, cold: float, coat: bool, hooded: bool
     ) -> tuple[list[Worn], float]:
         """With the `Figure.bulk` that they make."""
+        female, adult = who.female, who.years >= 18  # the assets are cut for adults
         upper, lower = (colours.COATS if coat else colours.SHIRTS)(rng), colours.TROUSERS(rng)
         hood = []
         if hooded or (coat and rng.random() < 0.25):
             shape = self._stock.draw(rng, 4, heads.hood if hooded else luggage.lowered_hood)
             hood = [(shape, self._cloth(rng, upper))]
-        if item := self._asset(rng, 0.2 if coat else 0.45, female, "outfit", *([] if coat else ["dress"])):
+        if item := self._asset(
+            rng, adult * (0.2 if coat else 0.45), female, "outfit", *([] if coat else ["dress"])
+        ):
             return _recoloured(rng, item, upper, lower) + hood * hooded, 0.01
-        worn = self._legwear(rng, female, cold, lower)
-        if item := self._asset(rng, 0.15, female, "coat" if coat else "top"):
+        item = self._asset(rng, adult * 0.3 * (1 - cold), female, "bottom")
+        worn = _recoloured(rng, item, lower, lower) if item else self._legwear(rng, female, cold, lower)
+        if item := self._asset(rng, adult * 0.15, female, "coat" if coat else "top"):
             return worn + _recoloured(rng, item, upper) + hood * hooded, 0.01
-        light = "vest" if rng.random() < (0.2 if female else 0.04) else "tee"
+        light = "vest" if rng.random() < adult * (0.2 if female else 0.04) else "tee"
         kind = "jacket" if coat else "jumper" if rng.random() < 0.3 + cold else light
         fabric = self._stock.draw(rng, 40, fabrics.top_fabric, outer=coat)
         gloss = rng.uniform(0.02, 0.16 if coat else 0.05)
@@ -86,11 +90,13 @@ class Wardrobe:
         return worn + hood, 0.03 if coat else 0.01
 
     def _legwear(self, rng: np.random.Generator, female: bool, cold: float, colour: Floats) -> list[Worn]:
-        if item := self._asset(rng, 0.3 * (1 - cold), female, "bottom"):
-            return _recoloured(rng, item, colour, colour)
         if female and rng.random() < 0.18:
             skirt = self._stock.draw(rng, 6, tailor.skirt, female, coat=False)
-            return [(skirt, self._cloth(rng, pick(rng, [colour, colours.SHIRTS(rng)]), plain=0.7))]
+            worn = [(skirt, self._cloth(rng, pick(rng, [colour, colours.SHIRTS(rng)]), plain=0.7))]
+            if rng.random() < cold:
+                tights = self._stock.draw(rng, 1, tailor.trousers, female, short=False, tight=True)
+                worn.insert(0, (tights, Paint.plain(colours.TROUSERS(rng) * 0.7, gloss=0.04)))
+            return worn
         short = rng.random() < 0.35 - 0.7 * cold
         trousers = self._stock.draw(rng, 3 if short else 6, tailor.trousers, female, short=short)
         fabric = self._stock.draw(rng, 16, fabrics.leg_fabric)

@@ -32,7 +32,7 @@ class Wearable:
     def tied(points: Floats, faces: Ints, uvs: Floats, body: Body, ties: Ints) -> Wearable:
         """From `points` modelled on `body`, each following one of its vertices (or all the same one)."""
         ties = np.broadcast_to(ties, len(points))
-        shares = np.tile(np.float32([1, 0, 0]), (len(points), 1))
+        shares = np.tile(np.array([1, 0, 0], dtype=np.float32), (len(points), 1))
         offsets = (points - body.points[ties]).astype(np.float32)
         whole = Wearable(np.stack([ties] * 3, axis=1), shares, offsets, faces, uvs, np.ones(len(points)))
         return whole.with_faces(faces, uvs)
@@ -107,11 +107,11 @@ class Wearable:
         corners, uvs = corners.ravel(), self.uvs.reshape(-1, 2)
         order = np.lexsort((spread[self.faces].ravel(), corners))
         shift = uvs[order[np.unique(corners[order], return_index=True)[1]][corners]] - uvs
-        uvs = (uvs + shift - np.round(shift)).reshape(-1, 3, 2)
+        merged = (uvs + shift - np.round(shift)).reshape(-1, 3, 2)
         faces = keeper[self.faces]
         alive = (faces != np.roll(faces, 1, axis=1)).all(axis=1)
         shade = _means(self.shade[:, None], cluster)[cluster, 0]
-        return replace(self, shade=shade).with_faces(faces[alive], uvs[alive])
+        return replace(self, shade=shade).with_faces(faces[alive], merged[alive])
 
 
 def _means(values: Floats, groups: Ints) -> Floats:

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
-import cv2
 import numpy as np
 
 from passerby.arrays import Floats, Image
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.world import props
+from passerby.world import backdrops, props
 from passerby.world.assets import Assets, Split, pick, share
 from passerby.world.casting import Casting
 from passerby.world.crowd import LEAD_IN, Crowd, Party
 from passerby.world.daylight import HOURS, Light, choose_light
 from passerby.world.directing import direct
 from passerby.world.filming import Movement, Shot, choose_camera, spots
-from passerby.world.mesh import Part, pack
+from passerby.world.mesh import Mesh, Part, pack
 from passerby.world.renderer import Renderer
 from passerby.world.scene import Scene
 from passerby.world.scenery import PLACES, Scenery, lay_out, shadow_catcher
 from passerby.world.stock import Stock
-from passerby.world.textures import noise, read_picture
+
+T = TypeVar("T")
 
 MOST_PEOPLE = 60
-_MOVEMENTS = {"fixed": 0.64, "shaking": 0.12, "panning": 0.12, "carried": 0.12}
+_MOVEMENTS: dict[Movement, float] = {"fixed": 0.64, "shaking": 0.12, "panning": 0.12, "carried": 0.12}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ class World:
     def __init__(
         self, assets: Path | None = None, photos: Sequence[Path] = (), split: Split = "train"
     ) -> None:
-        _check("split", split, get_args(Split))
+        if split not in get_args(Split):
+            raise PasserbyError(f"split must be train or test, not {split!r}")
         self._split, self._stock = split, Stock(split)
         self._photos = share(sorted(photos), split)
         self._casting = Casting(Assets(assets, split), self._stock, split)
@@ -74,38 +75,45 @@ class World:
         Args:
             heights: the range of pixels in which most people's heights lie at time 0.
             people: how many there are; most are in view at time 0.
-            movement: the camera is "fixed", "shaking", "panning" or "carried".
+            movement: the camera is "fixed", "shaking", "panning" or, except before a photo, "carried".
             place: "street", "square", "hall", or "photo" for a photo as the backdrop.
             hour: "sun", "cloud", "dusk" or "night"; a hall has its own light.
         """
-        places = PLACES if self._photos else PLACES[:-1]
-        _check("movement", movement, (None, *_MOVEMENTS))
-        _check("place", place, (None, *places))
-        _check("hour", hour, (None, *HOURS))
         if min(size) < 16 or (people or 0) < 0 or (heights and not 0 < heights[0] <= heights[1]):
             raise PasserbyError(
                 "a scene needs 16 pixels each way, 0 people or more, and heights from low to high"
             )
         rng = self._random(seed)
-        place = place or ("photo" if self._photos and rng.random() < 0.45 else pick(rng, PLACES[:-1]))
-        hour = hour or rng.choice(list(HOURS), p=list(HOURS.values()))
-        movement = movement or rng.choice(list(_MOVEMENTS), p=list(_MOVEMENTS.values()))
-        if place == "photo" and movement == "carried":
-            movement = "shaking"  # a flat backdrop has no parallax
+        # A hall has no hour, and a flat backdrop cannot be walked into.
+        places = {**PLACES, "hall": 0} if hour else dict(PLACES)
+        if not self._photos:
+            del places["photo"]
+        elif movement == "carried":
+            places["photo"] = 0
+        place = _choose(rng, "place", place, places)
+        hour = _choose(rng, "hour", hour, HOURS)
+        movements = {
+            kind: chance for kind, chance in _MOVEMENTS.items() if (place, kind) != ("photo", "carried")
+        }
+        movement = _choose(rng, "movement", movement, movements)
         if people is None:
             people = int((MOST_PEOPLE + 1) * rng.beta(1.3, 2.5))
         if heights is None:
-            smallest = max(size[1] * np.exp(rng.uniform(np.log(0.02), np.log(0.25))), 20)
+            smallest = max(size[1] * np.exp(rng.uniform(np.log(0.03), np.log(0.3))), 20)
             heights = smallest, max(min(smallest * rng.uniform(4, 12), 1.05 * size[1]), smallest)
 
-        camera = choose_camera(rng, size, heights, low=movement == "carried" or rng.random() < 0.35)
+        low = movement == "carried" or rng.random() < (0.5 if place == "photo" else 0.35)
+        camera = choose_camera(rng, size, heights, low=low, looking_up=place == "photo")
         shot, ground = Shot(camera, movement, int(rng.integers(2**31))), spots(rng, camera, heights)
         light = choose_light(rng, "indoors" if place == "hall" else hour, ground[-4:])
         paint = props.Painter(rng, self._stock, self._photos, night=len(light.lamps) > 0)
         scenery = lay_out(paint, place, ground, shot.keep_clear())
         trolleys = [pack(props.trolley(paint)) for _ in range(rng.poisson(0.5))]
         parties = direct(rng, people + len(trolleys), ground, scenery)
-        backdrop = self._photo(rng, size, light) if place == "photo" else _sky(rng, size, light)
+        if place == "photo":
+            backdrop, light = backdrops.photo(rng, size, light, pick(rng, self._photos))
+        else:
+            backdrop = (backdrops.ceiling if place == "hall" else backdrops.sky)(rng, size, light)
         return self._assemble(rng, shot, light, scenery, ground, backdrop, parties, trolleys)
 
     def stage(
@@ -115,11 +123,12 @@ class World:
         walkers: Sequence[Walker],
         *,
         backdrop: Image | None = None,
-        props: Sequence[Part] = (),
+        things: Sequence[Part] = (),
     ) -> Scene:
         """Random people exactly where they are told to be, with IDs in that order, seen by a given camera.
 
         Nobody gives way. The camera needs its `size`, and the `backdrop` is a picture of that size.
+        `things` stand in the scene too.
         """
         if camera.size is None or camera.distortion.any() or not camera.pose[:, 2].any():
             raise PasserbyError(
@@ -133,13 +142,13 @@ class World:
         ground = np.array([(walker.x, walker.y) for walker in walkers] or [(0, 0)], dtype=float)
         light = choose_light(rng, pick(rng, ["cloud", "cloud", "sun"]), ground)
         scenery = shadow_catcher()
-        scenery.parts += props
+        scenery.parts += things
         parties = []
         for walker, place in zip(walkers, ground, strict=False):
             velocity = walker.speed * np.array([np.cos(walker.heading), np.sin(walker.heading)])
             start = np.append(place - LEAD_IN * velocity, walker.heading)
             parties.append((Party(start[None], np.zeros((0, 3)), walker.speed), "stand"))
-        backdrop = _sky(rng, camera.size, light) if backdrop is None else backdrop
+        backdrop = backdrops.sky(rng, camera.size, light) if backdrop is None else backdrop
         return self._assemble(rng, Shot(camera), light, scenery, ground, backdrop, parties, [])
 
     def _random(self, seed: int) -> np.random.Generator:
@@ -156,7 +165,7 @@ class World:
         ground: Floats,
         backdrop: Image,
         parties: list[tuple[Party, str]],
-        trolleys: list,
+        trolleys: list[Mesh],
     ) -> Scene:
         cold = rng.beta(1.1, 0.8)
         roles = [(party.speed, idle) for party, idle in parties for _ in party.starts]
@@ -170,23 +179,11 @@ class World:
         crowd = Crowd([party for party, _ in parties], scenery.obstacles, scenery.bounds)
         return Scene(shot, renderer, backdrop, crowd, people, trolleys, scenery.vehicles)
 
-    def _photo(self, rng: np.random.Generator, size: tuple[int, int], light: Light) -> Image:
-        """A crop of a photo, perhaps mirrored, dimmed as much as the scene is."""
-        photo = read_picture(pick(rng, self._photos))[:, :: rng.choice([-1, 1])]
-        whole = np.array(photo.shape[1::-1])
-        crop = np.maximum(np.array(size) * (whole / size).min() * rng.uniform(0.8, 1), 1).astype(int)
-        x, y = rng.integers(whole - crop + 1)
-        photo = cv2.resize(photo[y : y + crop[1], x : x + crop[0]], size, interpolation=cv2.INTER_CUBIC)
-        exposure = min(np.sqrt(light.sky[1] + 0.5 * light.sun[1]) + 0.1, 1)
-        return np.asarray(cv2.convertScaleAbs(photo, alpha=exposure), dtype=np.uint8)
 
-
-def _sky(rng: np.random.Generator, size: tuple[int, int], light: Light) -> Image:
-    clouds = np.clip(0.5 + 0.3 * noise(rng, 3, 8, size=64), 0, 1)[..., None]
-    colour = np.sqrt(light.sky) * (np.array([0.75, 0.87, 1.05]) * (1 - clouds) + clouds)
-    return np.asarray(cv2.resize((255 * colour.clip(0, 1)).astype(np.uint8), size), dtype=np.uint8)
-
-
-def _check(name: str, value: object, allowed: Sequence[object]) -> None:
-    if value not in allowed:
-        raise PasserbyError(f"{name} must be one of {', '.join(str(a) for a in allowed if a)}, not {value!r}")
+def _choose(rng: np.random.Generator, name: str, given: T | None, chances: Mapping[T, float]) -> T:
+    """The option that was given, if it is one, or else a random one."""
+    options, weights = list(chances), np.array(list(chances.values()))
+    if given is not None and given not in options:
+        raise PasserbyError(f"{name} must be one of {', '.join(map(str, options))} here, not {given!r}")
+    drawn = options[int(rng.choice(len(options), p=weights / weights.sum()))]
+    return drawn if given is None else given
