@@ -1,4 +1,7 @@
-"""The best one-to-one pairing among a few candidates for each row, and how sure each pair is."""
+"""The best one-to-one pairing among a few candidates for each row, and how sure each pair is.
+
+Candidates are two (rows, CANDIDATES) arrays, of columns and of gains. A place with no gain is empty.
+"""
 
 import math
 
@@ -9,11 +12,6 @@ from passerby.tracking.compiled import inner, kernel
 
 CANDIDATES = 6  # kept for each row, which keeps the work linear in a crowd
 TOLERANCE = 0.01  # of gain, for each row
-
-
-def no_candidates(rows: int) -> tuple[Ints, Floats]:
-    """Each row's candidate columns and their gains. A place with a gain of zero is empty."""
-    return np.zeros((rows, CANDIDATES), np.int64), np.zeros((rows, CANDIDATES))
 
 
 @inner
@@ -28,14 +26,15 @@ def offer(columns: Ints, gains: Floats, row: int, column: int, gain: float) -> N
 
 
 @kernel
-def assign(columns: Ints, gains: Floats, owners: Ints, confidence: Floats) -> None:
-    """Fill in each column's row (-1 for none) so that the total gain is greatest, by Bertsekas's auction.
+def assign(columns: Ints, gains: Floats, count: int) -> tuple[Ints, Floats]:
+    """The row of each of `count` columns (-1 for none) that gives the most gain, by Bertsekas's auction.
 
-    A pair's `confidence` is its probability against leaving both unpaired, and against every exchange
-    with one other row or pair, taking gains as log-odds.
+    With it comes each pair's confidence: its probability against leaving both unpaired, and against
+    every exchange with one other row or pair, taking gains as log-odds.
     """
-    prices, won = np.empty(len(owners)), np.empty(len(columns))
-    for column in range(len(owners)):
+    owners, confidence = np.empty(count, np.int64), np.empty(count)
+    prices, won = np.empty(count), np.empty(len(columns))
+    for column in range(count):
         owners[column], prices[column] = -1, 0.0
     for first in range(len(columns)):
         row = first
@@ -55,7 +54,7 @@ def assign(columns: Ints, gains: Floats, owners: Ints, confidence: Floats) -> No
             won[row] = gains[row, choice]
             row, owners[column] = owners[column], row
 
-    for column in range(len(owners)):
+    for column in range(count):
         confidence[column] = 1 + math.exp(-won[owners[column]]) if owners[column] >= 0 else np.inf
     for row in range(len(columns)):
         held = -1
@@ -76,5 +75,6 @@ def assign(columns: Ints, gains: Floats, owners: Ints, confidence: Floats) -> No
                     confidence[column] += math.exp(change)
             if held >= 0:
                 confidence[held] += math.exp(change)
-    for column in range(len(owners)):
+    for column in range(count):
         confidence[column] = 1 / confidence[column]
+    return owners, confidence

@@ -22,6 +22,7 @@ Input = tuple[int, float, People | None] | tuple[int, float, People | None, Imag
 _ONLINE_STRETCH = 1.0  # seconds
 _STRETCH = 40.0  # seconds that one repair finishes
 _MARGIN = 2.0  # seconds, beyond the longest gap, that it also sees on either side
+_TICK = 1e-4  # seconds
 _MOST_FRAMES = 20_000  # waiting for repair, in case time stands still
 
 
@@ -70,7 +71,7 @@ def follow(
     """
     size = (footage.width, footage.height) if footage.width and footage.height else None
     tracker = Tracker(camera, size=size, settings=settings)
-    gatherer = (_Online if online else _Repairer)(tracker, footage)
+    gatherer = (Gatherer if online else Repairer)(tracker, footage)
     for index, time, people, *picture in frames:
         gatherer.add(index, float(time), people, picture[0] if picture else None)
         if gatherer.is_full():
@@ -86,7 +87,7 @@ def on_ground(tracks: Tracks, camera: Camera | None) -> Tracks:
     return replace(tracks, people=People.adopt({**tracks.people.columns(), "ground": ground}), camera=camera)
 
 
-class _Online:
+class Gatherer:
     """Gathers the online tracker's results."""
 
     def __init__(self, tracker: Tracker, footage: Footage) -> None:
@@ -96,12 +97,14 @@ class _Online:
         self.moving: list[int] = []
         self.stop = 0
         self._results: list[People] = []
+        self._latest = People.concatenate([])
 
     def add(self, index: int, time: float, people: People | None, image: Image | None) -> None:
         self._track(index, time, people, image)
+        self._latest = people or self._latest
         self.indices.append(index)
         self.times.append(time)
-        if self.tracker.scene["moving"]:
+        if self.tracker.state.scene["moving"][0]:
             self.moving.append(index)
 
     def is_full(self) -> bool:
@@ -117,12 +120,12 @@ class _Online:
 
     def _stretch(self, count: int, moments: Ints, people: People, links: list[Link]) -> Stretch:
         """Hand over the first `count` frames, given which of them each person is in."""
+        if not len(people):
+            people = Tracker().update(self._latest[:0], 0.0)  # has the columns that results would have
         self.stop = self.indices[count - 1] + 1 if count else self.stop
         kept = {
             name: column for name, column in people.columns().items() if name not in ("motion", "appearance")
         }
-        if not len(people):
-            kept |= {"ids": np.empty(0, np.int64), "seen": np.empty(0, bool), "rows": np.empty(0, np.int64)}
         tracks = Tracks(
             frame=np.array(self.indices, np.int64)[moments],
             time=np.array(self.times)[moments],
@@ -135,14 +138,15 @@ class _Online:
         return stretch
 
 
-class _Repairer(_Online):
+class Repairer(Gatherer):
     """Repairs overlapping windows. What is finished stays so, and hands its ids on through its sightings."""
 
     def __init__(self, tracker: Tracker, footage: Footage) -> None:
         super().__init__(tracker, footage)
-        self._overlap = float(tracker.settings["longest_gap"]) + _MARGIN
+        self._overlap = float(tracker.state.settings["longest_gap"][0]) + _MARGIN
         self._frames: list[Frame] = []
         self._frame_indices: list[int] = []
+        self._clock: list[float] = []  # the times, made to rise strictly
         self._ids = np.zeros(0, np.int64)  # of the window's first sightings; 0 where none was given
         self._last_id = 0
 
@@ -153,7 +157,8 @@ class _Repairer(_Online):
         count = len(self.times)
         if not last:
             count = max(bisect_left(self.times, self.times[-1] - self._overlap), count // 2)
-        paths = repair(self._frames, self.tracker, np.array(self.times[:count]))
+        paths = repair(self._frames, self.tracker.state, self.tracker.camera, np.array(self._clock[:count]))
+        del self._clock[:count]
         sizes = [len(frame.people) for frame in self._frames]
         indices = np.repeat(np.array(self._frame_indices, np.int64), sizes)
         ids = np.zeros(len(indices), np.int64)
@@ -170,7 +175,7 @@ class _Repairer(_Online):
                 links.append(Link(person, int(frames[k]), int(frames[k + 1]), float(path.confidence[k + 1])))
 
         if not last:
-            old = bisect_left(self._frames, self.times[count] - self._overlap, key=lambda frame: frame.time)
+            old = bisect_left(self._frames, self._clock[0] - self._overlap, key=lambda frame: frame.time)
             old = max(old, len(self._frames) - _MOST_FRAMES)
             self._ids = ids[sum(sizes[:old]) :]
             del self._frames[:old], self._frame_indices[:old]
@@ -180,8 +185,10 @@ class _Repairer(_Online):
     def _track(self, index: int, time: float, people: People | None, image: Image | None) -> None:
         tracker = self.tracker
         tracker.take(people, time, image)
+        time = max(time, self._clock[-1] + _TICK) if self._clock else time
+        self._clock.append(time)
         if people is not None:
-            x, y = tracker.scene["offset"].tolist()
+            x, y = tracker.state.scene["offset"][0].tolist()
             self._frames.append(Frame(time, people, tracker.sightings, tracker.looks, (x, y)))
             self._frame_indices.append(index)
 

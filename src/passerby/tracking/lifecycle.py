@@ -4,46 +4,74 @@ import math
 
 import numpy as np
 
-from passerby.arrays import Floats, Ints
+from passerby.arrays import Bools, Floats, Ints
 from passerby.tracking import kalman, likeness
+from passerby.tracking.assignment import CANDIDATES, assign
+from passerby.tracking.camera_motion import steady
 from passerby.tracking.compiled import Record, Records, inner, kernel
 from passerby.tracking.kalman import HEIGHT, WIDTH, X, Y
+from passerby.tracking.matching import propose
 from passerby.tracking.noise import VARIANTS, compare, learn
 from passerby.tracking.scores import note_low
-from passerby.tracking.sightings import Box, corners, covered
+from passerby.tracking.sightings import covered, exposure
+from passerby.tracking.state import State, picture_box
 
 _GLANCE = 0.1  # seconds; detections closer in time than this are not independent evidence
-_SURE = 0.9  # the confidence of matches to learn from
+_SURE = 0.9  # the confidence of matches to learn appearance from
 
 
 @kernel
-def advance(tracks: Records, filters: Records, noise: Floats, seconds: float, settings: Record) -> None:
-    """Move every track on by `seconds`."""
+def advance(state: State, seconds: float) -> int:
+    """Move every track on, end those that have been gone for too long, and count the rest."""
+    tracks, settings, alive = state.tracks, state.settings[0], 0
+    for i in range(len(tracks)):
+        track = tracks[i]
+        if track.missed + seconds > settings.patience or (track.missed > _GLANCE and not track.id):
+            track.serial = 0
+        alive += track.serial > 0
     for variant in range(VARIANTS):
         for axis in range(4):
-            step = kalman.transition(noise[variant, axis], seconds, settings.sway_time)
+            step = kalman.transition(state.noise[variant, axis], seconds, settings.sway_time)
             for i in range(len(tracks)):
                 if tracks[i].serial:
-                    kalman.predict(filters[i, variant, axis], step)
+                    kalman.predict(state.filters[i, variant, axis], step)
+    return alive
 
 
 @kernel
-def correct(
-    tracks: Records,
-    filters: Records,
-    noise: Floats,
-    tallies: Floats,
+def match(
+    state: State,
+    boxes: Floats,
+    scores: Floats,
     sightings: Records,
-    owners: Ints,
+    looks: Floats,
+    shift: tuple[float, float],
     seconds: float,
-    scene: Record,
-    settings: Record,
-) -> None:
+) -> Ints:
+    """Take in a frame, `seconds` after the last. Returns the slot of each sighting's track, or -1."""
+    columns, gains = (
+        np.zeros((len(state.tracks), CANDIDATES), np.int64),
+        np.zeros((len(state.tracks), CANDIDATES)),
+    )
+    steady(state, sightings, shift, seconds, columns, gains)
+    propose(state, boxes, sightings, looks, seconds, columns, gains)
+    owners, confidence = assign(columns, gains, len(sightings))
+    for j in range(len(sightings)):
+        sightings[j].confidence = confidence[j]
+    _correct(state, sightings, owners, seconds)
+    if len(state.wobble):
+        _remember(state, sightings, looks, owners, seconds)
+    _judge(state, boxes, scores, sightings, owners, seconds)
+    return owners
+
+
+@inner
+def _correct(state: State, sightings: Records, owners: Ints, seconds: float) -> None:
     """Take in the matched sightings, and give a free slot, in `owners`, to each that may be someone new."""
+    tracks, noise, scene, settings = state.tracks, state.noise, state.scene[0], state.settings[0]
     free = 0
     for j in range(len(sightings)):
-        s = sightings[j]
-        new = owners[j] < 0
+        s, new = sightings[j], owners[j] < 0
         if new:
             if s.worth < settings.birth_quality:
                 continue
@@ -51,14 +79,14 @@ def correct(
                 free += 1
             owners[j], track = free, tracks[free]
             scene.serials += 1
-            track.serial, track.id, track.row, track.size = scene.serials, 0, -1, s.size
-            track.proof = track.watched = track.looked = 0.0
+            track.serial, track.id, track.size = scene.serials, 0, s.size
+            track.proof = track.watched = track.looked = track.quality = 0.0
         i = owners[j]
         for axis in range(4):
             unit = tracks[i].size if axis < WIDTH else 1.0
             own = (0.0, 0.0)
             for variant in range(VARIANTS):
-                f = filters[i, variant, axis]
+                f = state.filters[i, variant, axis]
                 if new:
                     kalman.start(f, s.place[axis], noise[variant, axis], s.blur)
                 if axis < WIDTH and not math.isnan(s.speed[axis]):
@@ -70,114 +98,100 @@ def correct(
                 if variant == 0:
                     own = result
                 elif s.quality > settings.even_quality and tracks[i].id:
-                    compare(tallies, axis, variant - 1, own, result)
-        tracks[i].size = math.exp(max(filters[i, 0, WIDTH].p, filters[i, 0, HEIGHT].p))
-    learn(noise, tallies, seconds)
+                    compare(state.tallies, axis, variant - 1, own, result)
+        tracks[i].size = math.exp(max(state.filters[i, 0, WIDTH].p, state.filters[i, 0, HEIGHT].p))
+    learn(noise, state.tallies, seconds)
 
 
-@kernel
-def remember(
-    tracks: Records,
-    remembered: Floats,
-    sightings: Records,
-    looks: Floats,
-    owners: Ints,
-    wobble: Floats,
-    contrast: Record,
-    seconds: float,
-    settings: Record,
-) -> None:
-    """Add each clear view to its track's appearance."""
-    other = -1
+@inner
+def _remember(state: State, sightings: Records, looks: Floats, owners: Ints, seconds: float) -> None:
+    """Add each view to its track's appearance, and learn from the clear ones how appearances differ."""
+    remembered, other = state.remembered, -1
     for j in range(len(sightings)):
         s, i = sightings[j], owners[j]
         if i < 0:
             continue
-        track = tracks[i]
+        track = state.tracks[i]
         if track.id and s.confidence > _SURE and s.cover < 0.5:
             if other >= 0:
-                likeness.learn(remembered[i], remembered[other], looks[j], wobble, contrast)
+                likeness.learn(remembered[i], remembered[other], looks[j], state.wobble, state.contrast[0])
             other = i
-        weight = likeness.clarity(s)
         if not track.looked:
-            for k in range(len(wobble)):
+            for k in range(len(state.wobble)):
                 remembered[i, k] = np.nan
-        track.looked = track.looked * math.exp(-weight * seconds / settings.appearance_time) + weight
+        weight = likeness.clarity(s)
+        track.looked = track.looked * math.exp(-weight * seconds / state.settings[0].appearance_time) + weight
         likeness.blend(remembered[i], looks[j], weight / track.looked)
 
 
-@kernel
-def judge(
-    tracks: Records,
-    filters: Records,
-    boxes: Floats,
-    scores: Floats,
-    sightings: Records,
-    owners: Ints,
-    seconds: float,
-    scale: Record,
-    scene: Record,
-    settings: Record,
+@inner
+def _judge(
+    state: State, boxes: Floats, scores: Floats, sightings: Records, owners: Ints, seconds: float
 ) -> None:
-    """Give ids to the tracks that have proved themselves, and end those that are gone."""
+    """Give ids to the tracks that have proved themselves, and note where the unseen ones are."""
+    tracks, scene, settings = state.tracks, state.scene[0], state.settings[0]
     for i in range(len(tracks)):
         tracks[i].row = -1
     for j in range(len(sightings)):
-        s = sightings[j]
+        s, i = sightings[j], owners[j]
         if s.low:
-            note_low(scale, owners[j] >= 0 and tracks[owners[j]].id > 0 and tracks[owners[j]].missed == 0)
-        if owners[j] < 0:
+            note_low(state.scale[0], i >= 0 and tracks[i].watched > 0 and tracks[i].missed == 0)
+        if i < 0:
             continue
-        track = tracks[owners[j]]
+        track = tracks[i]
         weight = min(seconds / _GLANCE, 1.0) if track.watched else 1.0
+        even = settings.even_quality - settings.leniency * min(track.watched, 1.0)
+        track.proof = max(track.proof + math.sqrt(weight) * (s.worth - even), 0.0)
         track.quality += weight * (s.quality - track.quality)
-        track.proof = max(track.proof + math.sqrt(weight) * (s.worth - settings.even_quality), 0.0)
         track.watched += max(min(seconds, 0.5), 1e-6)
         track.row, track.score, track.missed, track.exposed = j, scores[j], 0.0, 0.0
-        track.ground_x, track.ground_y, s.serial = s.ground[0], s.ground[1], track.serial
+        s.serial = track.serial
         # Those who are there from the start have had no time to prove themselves.
         if not track.id and track.proof > (settings.proof if scene.frames else 0.0):
             scene.ids += 1
             track.id = scene.ids
         for axis in (X, Y):
-            scene.extent[axis] = min(scene.extent[axis], boxes[j, axis])
-            scene.extent[axis + 2] = max(scene.extent[axis + 2], boxes[j, axis + 2])
+            track.ground[axis] = s.ground[axis]
+            if not scene.bounded:
+                scene.extent[axis] = min(scene.extent[axis], boxes[j, axis])
+                scene.extent[axis + 2] = max(scene.extent[axis + 2], boxes[j, axis + 2])
 
-    scene.alive, scene.frames = 0, scene.frames + 1
+    scene.frames += 1
     for i in range(len(tracks)):
         track = tracks[i]
         if track.serial and track.row < 0:
-            track.cover = covered(_box(filters[i, 0], scene, 0.0), boxes, sightings, 0.1)
+            track.cover = covered(picture_box(state.filters[i, 0], scene, 0.0), boxes, sightings, 0.1)
             track.missed += seconds
-            track.exposed += seconds * max(1 - track.cover / 0.7, 0.0)
-            if track.missed > (settings.patience if track.id else _GLANCE):
-                track.serial = 0
-        scene.alive += track.serial > 0
+            track.exposed += seconds * exposure(track.cover)
 
 
 @kernel
-def report(
-    tracks: Records, filters: Records, scene: Record, settings: Record, numbers: Ints, values: Floats
-) -> int:
-    """List the people to show, and count them. `numbers` gets slot, id and row; `values` box and score."""
-    count = 0
+def report(state: State) -> tuple[Ints, Ints, Ints, Bools, Floats, Floats]:
+    """The slots of the people to show, and their ids, rows, `seen` flags, boxes and scores."""
+    tracks, scene, settings = state.tracks, state.scene[0], state.settings[0]
+    slots, ids, rows = (
+        np.empty(len(tracks), np.int64),
+        np.empty(len(tracks), np.int64),
+        np.empty(len(tracks), np.int64),
+    )
+    seen, scores = np.empty(len(tracks), np.bool_), np.empty(len(tracks), np.float32)
+    boxes, n = np.empty((len(tracks), 4), np.float32), 0
     for i in range(len(tracks)):
         track = tracks[i]
         if not (track.serial and track.id) or track.quality < settings.shown_quality:
             continue
-        x1, y1, x2, y2 = _box(filters[i, 0], scene, settings.shown_sway)
-        if track.row < 0 and _odds_unseen(track, filters[i, 0, X], x1, x2, scene) < settings.shown_odds:
+        x1, y1, x2, y2 = picture_box(state.filters[i, 0], scene, settings.shown_sway)
+        if track.row < 0 and _odds_unseen(track, state.filters[i, 0, X], x1, x2, scene) < settings.shown_odds:
             continue
-        numbers[0, count], numbers[1, count], numbers[2, count] = i, track.id, track.row
-        values[count, 0], values[count, 1], values[count, 2], values[count, 3] = x1, y1, x2, y2
-        values[count, 4] = track.score
-        count += 1
-    return count
+        slots[n], ids[n], rows[n], seen[n], scores[n] = i, track.id, track.row, track.row >= 0, track.score
+        boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3] = x1, y1, x2, y2
+        n += 1
+    return slots[:n], ids[:n], rows[:n], seen[:n], boxes[:n], scores[:n]
 
 
 @inner
 def _odds_unseen(track: Record, across: Record, left: float, right: float, scene: Record) -> float:
-    """The log-odds that the box predicted for an unseen person is right: a logistic fit to the tuning data."""
+    """The log-odds that an unseen person's predicted box is right: a logistic fit to the tuning data."""
     width = right - left
     outside = max(scene.extent[0] - left, right - scene.extent[2]) / width
     return (
@@ -189,15 +203,4 @@ def _odds_unseen(track: Record, across: Record, left: float, right: float, scene
         + 1.2 * track.quality
         - 3.0 * max(outside + 0.1, 0.0)
         - 0.35 * abs(across.v) * track.missed / width
-    )
-
-
-@inner
-def _box(filters: Records, scene: Record, sway: float) -> Box:
-    """Where a track is in the picture, with a share of its sway."""
-    return corners(
-        filters[X].p + sway * filters[X].u + scene.offset[X],
-        filters[Y].p + sway * filters[Y].u + scene.offset[Y],
-        filters[WIDTH].p + sway * filters[WIDTH].u,
-        filters[HEIGHT].p + sway * filters[HEIGHT].u,
     )

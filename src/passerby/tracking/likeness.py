@@ -12,12 +12,14 @@ from passerby.arrays import Floats
 from passerby.tracking.compiled import Record, fields, inner
 from passerby.tracking.scores import running_mean
 
+CAP = 4.0  # log-odds that a likeness can give; a difference can take twice as much
+
 # Running means of the log distance to the same person and to others, and of the former's squared deviation.
 CONTRAST = fields("same same_count other other_count variance")
 
 
 @inner
-def distance(a: Floats, b: Floats, wobble: Floats) -> float:
+def _distance(a: Floats, b: Floats, wobble: Floats) -> float:
     """The log of the mean squared difference in units of `wobble`, over what both have; NaN if nothing."""
     total, count = 0.0, 0
     for k in range(len(wobble)):
@@ -29,12 +31,13 @@ def distance(a: Floats, b: Floats, wobble: Floats) -> float:
 
 
 @inner
-def evidence(apart: float, contrast: Record, cap: float) -> float:
+def evidence(a: Floats, b: Floats, wobble: Floats, contrast: Record) -> float:
     """The log-odds of one person against two, from two normal distributions of equal spread."""
+    apart = _distance(a, b, wobble)
     if math.isnan(apart) or contrast.other_count < 10:
         return 0.0
     slope = max(contrast.other - contrast.same, 0.0) / (contrast.variance + 0.1)
-    return min(max(slope * ((contrast.same + contrast.other) / 2 - apart), -2 * cap), cap)
+    return min(max(slope * ((contrast.same + contrast.other) / 2 - apart), -2 * CAP), CAP)
 
 
 @inner
@@ -44,7 +47,7 @@ def learn(own: Floats, other: Floats, seen: Floats, wobble: Floats, contrast: Re
         square = (own[k] - seen[k]) ** 2
         if square == square:
             wobble[k] += (square - wobble[k]) / min(contrast.same_count + 1, 2000.0)
-    near, far = distance(own, seen, wobble), distance(other, seen, wobble)
+    near, far = _distance(own, seen, wobble), _distance(other, seen, wobble)
     if not math.isnan(near):
         contrast.same, contrast.same_count = running_mean(contrast.same, contrast.same_count, near)
         contrast.variance += ((near - contrast.same) ** 2 - contrast.variance) / contrast.same_count

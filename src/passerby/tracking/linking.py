@@ -12,11 +12,11 @@ import numpy as np
 
 from passerby.arrays import Floats, Ints
 from passerby.tracking import kalman, likeness
-from passerby.tracking.assignment import assign, no_candidates, offer
+from passerby.tracking.assignment import CANDIDATES, assign, offer
 from passerby.tracking.compiled import Record, Records, inner, kernel
 from passerby.tracking.kalman import AGILITY, FILTER, PACE, WIDTH
 from passerby.tracking.matching import too_far
-from passerby.tracking.sightings import corners
+from passerby.tracking.sightings import corners, exposure
 from passerby.tracking.window import Window, cover_at
 
 # Each round's longest gap in seconds, and the least confidence that it accepts.
@@ -52,7 +52,8 @@ def link(window: Window, looks: Looks, settings: Record) -> tuple[list[Ints], Fl
     for gap, least in _ROUNDS:
         tails = _ends(window, looks, np.flatnonzero(used & (after < 0)), before, after, settings)
         heads = _ends(window, looks, np.flatnonzero(used & (before < 0)), after, before, settings)
-        columns, gains = no_candidates(len(tails.sightings))
+        gains = np.zeros((len(tails.sightings), CANDIDATES))
+        columns = np.zeros_like(gains, np.int64)
         # Rivals from somewhat farther off take part, so that a short link does not win for want of any.
         reach = min(2 * gap, settings["longest_gap"])
         begun, ended = (window.times[window.frames[ends.sightings]] for ends in (heads, tails))
@@ -60,8 +61,7 @@ def link(window: Window, looks: Looks, settings: Record) -> tuple[list[Ints], Fl
         _propose(
             window, noise, tails, heads, first, last, looks.wobble, looks.contrast, settings, columns, gains
         )
-        owners, odds = np.empty(len(begun), np.int64), np.empty(len(begun))
-        assign(columns, gains, owners, odds)
+        owners, odds = assign(columns, gains, len(begun))
         made = np.flatnonzero((owners >= 0) & (odds >= least))
         made = made[begun[made] - ended[owners[made]] <= gap]
         tail, head = tails.sightings[owners[made]], heads.sightings[made]
@@ -163,20 +163,19 @@ def _propose(
             if abs(leaving.place[0] - arriving.place[0]) > size * (1 + 5 * math.sqrt(noise[0, PACE]) * gap):
                 continue
             gain = settings.link_gain + _fit(tails.filters[a], heads.filters[b], size, gap, noise, settings)
-            if gain < -settings.appearance_cap:
+            if gain < -settings.link_appearance * likeness.CAP:
                 continue
-            away = math.hypot(leaving.ground[0] - arriving.ground[0], leaving.ground[1] - arriving.ground[1])
             gain -= (
-                too_far(away, gap, settings)
+                too_far(leaving, arriving, gap, settings)
                 + settings.link_gap_cost * gap
                 + settings.link_log_gap * math.log(1 + gap / 0.2)
             )
-            doubt = math.exp(-tails.weights[a, 0] / 0.05) + math.exp(-heads.weights[b, 0] / 0.05)
+            doubt = math.exp(-tails.weights[a, 0] / settings.link_doubt) + math.exp(
+                -heads.weights[b, 0] / settings.link_doubt
+            )
             gain -= settings.link_weak_cost * min(gap / 0.3, 1.0) * doubt
             clear = min(tails.weights[a, 1], heads.weights[b, 1])
-            odds = likeness.evidence(
-                likeness.distance(tails.looks[a], heads.looks[b], wobble), contrast, settings.appearance_cap
-            )
+            odds = likeness.evidence(tails.looks[a], heads.looks[b], wobble, contrast)
             gain += settings.link_appearance * clear / (clear + 0.1) * odds
             if gain > 0:
                 gain -= settings.link_exposed_cost * math.log(1 + _exposed(window, i, j) * gap / 0.2)
@@ -229,5 +228,5 @@ def _exposed(window: Window, i: int, j: int) -> float:
             a[2] + t * (b[2] - a[2]),
             a[3] + t * (b[3] - a[3]),
         )
-        exposed += max(1 - cover_at(window, frame, box) / 0.7, 0.0) / probes
+        exposed += exposure(cover_at(window, frame, box)) / probes
     return exposed * (steps - 1) / steps

@@ -5,81 +5,67 @@ import math
 from passerby.arrays import Floats, Ints
 from passerby.tracking import likeness
 from passerby.tracking.assignment import offer
-from passerby.tracking.compiled import Record, Records, inner, kernel
+from passerby.tracking.compiled import Record, Records, inner
 from passerby.tracking.kalman import HEIGHT, PACE, WIDTH, X, Y, misfit, spread
-from passerby.tracking.sightings import corners, overlap
+from passerby.tracking.sightings import box_of, overlap
+from passerby.tracking.state import State, picture_box
 
 _GATE = 60.0  # squared surprise past which nothing else can make a match
 _FOOT_ERROR = 1.5  # metres
 
 
-@kernel
+@inner
 def propose(
-    tracks: Records,
-    filters: Records,
-    noise: Floats,
-    remembered: Floats,
+    state: State,
+    boxes: Floats,
     sightings: Records,
     looks: Floats,
-    wobble: Floats,
-    contrast: Record,
     seconds: float,
-    settings: Record,
     columns: Ints,
     gains: Floats,
 ) -> None:
     """Offer each track the sightings that it might be."""
-    for i in range(len(tracks)):
-        track = tracks[i]
+    settings, noise = state.settings[0], state.noise[0]
+    for i in range(len(state.tracks)):
+        track = state.tracks[i]
         if not track.serial:
             continue
-        x, y = filters[i, 0, X].p + filters[i, 0, X].u, filters[i, 0, Y].p + filters[i, 0, Y].u
-        reach_x = track.size * math.sqrt(_GATE * settings.slack * spread(filters[i, 0, X], noise[0, X], 1.0))
-        reach_y = track.size * math.sqrt(_GATE * settings.slack * spread(filters[i, 0, Y], noise[0, Y], 1.0))
-        reach_x, reach_y = max(reach_x, track.size / 2), max(reach_y, track.size / 2)
+        f = state.filters[i, 0]
+        box = picture_box(f, state.scene[0], 1.0)
+        x, y = f[X].p + f[X].u, f[Y].p + f[Y].u
+        reach_x = track.size * max(math.sqrt(_GATE * settings.slack * spread(f[X], noise[X], 1.0)), 0.5)
+        reach_y = track.size * max(math.sqrt(_GATE * settings.slack * spread(f[Y], noise[Y], 1.0)), 0.5)
         prior = settings.match_gain - settings.exposed_cost * math.log(1 + track.exposed / 0.2)
         if not track.id:
             prior -= settings.newcomer_cost
         weak_cost = settings.weak_cost + settings.weak_return_cost * min(track.missed / 0.3, 1.0)
+        jump_gain = settings.jump_gain - settings.jump_fade * math.log(1 + track.missed / 0.1)
         for j in range(len(sightings)):
             s = sightings[j]
-            if abs(s.place[X] - x) > reach_x or abs(s.place[Y] - y) > reach_y:
+            if (
+                abs(s.place[X] - x) > reach_x
+                or abs(s.place[Y] - y) > reach_y
+                or s.quality < settings.least_quality
+            ):
                 continue
-            if s.quality < settings.least_quality:
-                continue
-            gain = prior - weak_cost * (1 - s.quality) - settings.change_cost * abs(s.quality - track.quality)
-            gain += max(
-                _fit(filters[i, 0], track.size, noise[0], s, settings),
-                _jump(filters[i, 0], track, s, settings),
-            )
-            away = math.hypot(s.ground[0] - track.ground_x, s.ground[1] - track.ground_y)
-            gain -= too_far(away, track.missed + seconds, settings)
-            if gain > -settings.appearance_cap and len(wobble):
-                apart = likeness.distance(remembered[i], looks[j], wobble)
-                odds = likeness.evidence(apart, contrast, settings.appearance_cap)
+            # A box moves as predicted, or jumps, as when someone crouches or steps out from behind a car.
+            jump = jump_gain - settings.jump_slope * (1 - overlap(box, box_of(boxes, j)))
+            gain = prior + max(_fit(f, track.size, noise, s, settings), jump)
+            gain -= weak_cost * (1 - s.quality) + settings.change_cost * abs(s.quality - track.quality)
+            gain -= too_far(s, track, track.missed + seconds, settings)
+            if gain > -settings.appearance * likeness.CAP and len(state.wobble):
+                odds = likeness.evidence(state.remembered[i], looks[j], state.wobble, state.contrast[0])
                 gain += settings.appearance * (1 - s.cover) * odds
             offer(columns, gains, i, j, gain)
 
 
 @inner
-def too_far(metres: float, seconds: float, settings: Record) -> float:
-    """The cost of covering a distance on the ground faster than people walk; nothing if it is unknown."""
-    if math.isnan(metres):
+def too_far(a: Record, b: Record, seconds: float, settings: Record) -> float:
+    """The cost of going from one `ground` to another faster than people can; nothing if they are unknown."""
+    square = (a.ground[X] - b.ground[X]) ** 2 + (a.ground[Y] - b.ground[Y]) ** 2
+    if math.isnan(square):
         return 0.0
-    return misfit((metres / (_FOOT_ERROR + settings.top_speed * seconds)) ** 4, 2, settings.tails)
-
-
-@inner
-def _jump(filters: Records, track: Record, s: Record, settings: Record) -> float:
-    """The like for a box that changes abruptly, as when someone crouches or steps out from behind a car."""
-    x, y, width, height = filters[X], filters[Y], filters[WIDTH], filters[HEIGHT]
-    a = corners(x.p + x.u, y.p + y.u, width.p + width.u, height.p + height.u)
-    b = corners(s.place[X], s.place[Y], s.place[WIDTH], s.place[HEIGHT])
-    return (
-        settings.jump_gain
-        - settings.jump_slope * (1 - overlap(a, b))
-        - settings.jump_fade * math.log(1 + track.missed / 0.1)
-    )
+    return misfit((square / (_FOOT_ERROR + settings.top_speed * seconds) ** 2) ** 2, 2, settings.tails)
 
 
 @inner
@@ -106,6 +92,6 @@ def _fit(filters: Records, size: float, noise: Floats, s: Record, settings: Reco
         volume *= variance
     cost = misfit(moved / settings.slack, 2, settings.tails)
     cost += misfit(resized / settings.slack, 2, settings.size_tails)
-    if hurried:
-        cost += misfit(hurried / settings.slack, 2, settings.tails) - 1
+    if not math.isnan(s.speed[X]):
+        cost += misfit(hurried / settings.slack, 2, settings.tails) - 1  # about nothing for a true match
     return -cost - math.log(volume) / 2

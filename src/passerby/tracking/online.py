@@ -8,22 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from passerby.appearance import describe
-from passerby.arrays import Floats, Image, Ints
+from passerby.arrays import Image, Ints
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.people import People
 from passerby.tracking import lifecycle
-from passerby.tracking.assignment import assign, no_candidates
-from passerby.tracking.camera_motion import steady
-from passerby.tracking.kalman import FILTER
-from passerby.tracking.likeness import CONTRAST
-from passerby.tracking.matching import propose
-from passerby.tracking.noise import VARIANTS, first_guess
 from passerby.tracking.poses import body_speed, carry
-from passerby.tracking.scores import SCALE
 from passerby.tracking.settings import Settings
 from passerby.tracking.sightings import SIGHTING, measure
-from passerby.tracking.state import SCENE, TRACK
+from passerby.tracking.state import first_state
 
 if TYPE_CHECKING:
     from passerby.tracking.background import Background
@@ -49,23 +42,15 @@ class Tracker:
         size: tuple[int, int] | None = None,
         settings: Settings | None = None,
     ) -> None:
-        if camera is not None and size is not None:
-            camera.check_size(size)
         self.camera = camera
-        self.settings = (settings or Settings()).record()
-        # What has been learned of the scene, and the last frame's sightings. Repair reads these.
-        self.noise, self._tallies = first_guess()
-        self.scene, self._scale, self.contrast = (np.zeros(1, kind)[0] for kind in (SCENE, SCALE, CONTRAST))
-        self.scene["extent"] = (0, 0, *(size or (camera and camera.size) or (0, 0)))
-        self.wobble = np.zeros(0)
+        # What has been learned of the scene, and what was made of the last frame. Repair reads these.
+        self.state = first_state(settings or Settings())
         self.sightings, self.looks = np.zeros(0, SIGHTING), np.zeros((0, 0), np.float32)
-        # One slot for each track, in each of these.
-        self._tracks = np.zeros(0, TRACK)
-        self._filters = np.zeros((0, VARIANTS, 4), FILTER)
-        self._remembered = np.zeros((0, 0), np.float32)
-        self._last_seen: dict[str, np.ndarray] = {}
+        self._last_seen: dict[str, np.ndarray] = {}  # columns of each slot's last detection
         self._time = self._looked = -math.inf
         self._background: Background | None = None
+        if size := size or (camera.size if camera else None):
+            self._set_size(size)
 
     def update(self, people: People | None, time: float, image: Image | None = None) -> People:
         """Take in one frame, and return the people in it with their `ids`, `seen` and `rows`.
@@ -75,11 +60,22 @@ class Tracker:
             time: the frame's timestamp in seconds.
             image: the RGB picture that the boxes are in; it gives appearance and the camera's motion.
         """
-        self.take(people, time, image)
-        return self._report(people is not None)
+        owners = self.take(people, time, image)
+        if people is not None and (len(owners) or not self._last_seen):
+            self._keep_columns(people, owners)
+        slots, ids, rows, seen, boxes, scores = lifecycle.report(self.state)
+        if people is None:
+            rows[:] = -1
+        columns = {name: column[slots] for name, column in self._last_seen.items()}
+        if columns:
+            carry(columns, boxes, rows < 0, ~seen)
+        columns.update(boxes=boxes, scores=scores, ids=ids, seen=seen, rows=rows)
+        if self.camera is not None:
+            columns["ground"] = self.camera.locate(boxes).astype(np.float32)
+        return People.adopt(columns)
 
-    def take(self, people: People | None, time: float, image: Image | None = None) -> None:
-        """The first half of `update`, for callers that want no result yet."""
+    def take(self, people: People | None, time: float, image: Image | None = None) -> Ints:
+        """The first half of `update`, for repair. Returns each detection's slot, or -1."""
         time = float(time)
         if not (math.isfinite(time) and time >= self._time):
             raise PasserbyError(
@@ -88,36 +84,46 @@ class Tracker:
             )
         if people is not None:
             self._measure(people, image)
-        waited, seconds = (time - then if then > -math.inf else 0.0 for then in (self._time, self._looked))
+        alive = lifecycle.advance(self.state, time - self._time if self._time > -math.inf else 0.0)
         self._time = time
-        if seconds > self.settings["patience"]:
-            self._tracks["serial"] = 0
-        lifecycle.advance(self._tracks, self._filters, self.noise, waited, self.settings)
-        if people is not None:
-            self._looked = time
-            self._match(people, seconds, _UNKNOWN if image is None else self._shift(image, people))
+        if people is None:
+            return np.empty(0, np.int64)
+        seconds, self._looked = time - self._looked if self._looked > -math.inf else 0.0, time
+
+        if alive + len(self.sightings) > len(self.state.tracks):
+            self._make_room(alive + len(self.sightings))
+        shift = _UNKNOWN if image is None else self._shift(image, people)
+        return lifecycle.match(
+            self.state, people.boxes, people.scores, self.sightings, self.looks, shift, seconds
+        )
+
+    def _set_size(self, size: tuple[int, int]) -> None:
+        if self.camera is not None:
+            self.camera.check_size(size)
+        self.state.scene["extent"], self.state.scene["bounded"] = (0, 0, *size), True
 
     def _measure(self, people: People, image: Image | None) -> None:
-        count = len(people.scores)
+        count, looks = len(people.scores), people.appearance
         if count > MAX_PEOPLE:
             raise PasserbyError(
-                f"{count} detections in one frame, but the limit is {MAX_PEOPLE}; drop the weakest"
+                f"{count} detections in a frame, but the limit is {MAX_PEOPLE}; drop the weakest"
             )
         if image is not None:
-            self._check_image(image)
-        looks = people.appearance
-        if looks is None and image is not None:
-            looks = describe(image, people.boxes, people.joints, people.hidden)
-        if looks is not None and count and looks.shape[1] != len(self.wobble):
-            if len(self.wobble):
+            if np.shape(image)[2:] != (3,) or getattr(image, "dtype", None) != np.uint8 or not image.size:
+                raise PasserbyError("the image must be an RGB array of uint8, shaped (height, width, 3)")
+            self._set_size((image.shape[1], image.shape[0]))
+            if looks is None:
+                looks = describe(image, people.boxes, people.joints, people.hidden)
+        if looks is not None and count and looks.shape[1] != len(self.state.wobble):
+            if len(self.state.wobble):
                 raise PasserbyError(
-                    f"appearance had {len(self.wobble)} numbers, and now has {looks.shape[1]}"
+                    f"appearance had {len(self.state.wobble)} numbers, and now has {looks.shape[1]}"
                 )
-            self.wobble = np.zeros(looks.shape[1])
-            self._remembered = np.full((len(self._tracks), looks.shape[1]), np.nan, np.float32)
+            remembered = np.full((len(self.state.tracks), looks.shape[1]), np.nan, np.float32)
+            self.state = self.state._replace(remembered=remembered, wobble=np.zeros(looks.shape[1]))
 
         sightings = np.zeros(count, SIGHTING)
-        bad = measure(people.boxes, people.scores, self._scale, self.settings, sightings)
+        bad = measure(people.boxes, people.scores, self.state.scale, self.state.settings, sightings)
         if bad >= 0:
             raise PasserbyError(
                 f"detection {bad} has box {people.boxes[bad].tolist()} and score {people.scores[bad]:g}; "
@@ -128,76 +134,23 @@ class Tracker:
         if self.camera is not None:
             sightings["ground"] = self.camera.locate(people.boxes)
         self.sightings = sightings
-        self.looks = np.empty((count, len(self.wobble)), np.float32)
+        self.looks = np.empty((count, len(self.state.wobble)), np.float32)
         if self.looks.size:
             self.looks[:] = np.nan if looks is None else looks
-
-    def _check_image(self, image: Image) -> None:
-        if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
-            raise PasserbyError(
-                f"the image must be (height, width, 3) uint8, not {image.shape} {image.dtype}"
-            )
-        if self.camera is not None:
-            self.camera.check_size((image.shape[1], image.shape[0]))
 
     def _shift(self, image: Image, people: People) -> tuple[float, float]:
         if self._background is None:
             from passerby.tracking.background import Background  # OpenCV is slow to load
 
             self._background = Background()
-            self.scene["extent"] = (0, 0, image.shape[1], image.shape[0])
         return self._background.shift(image, people.boxes[self.sightings["quality"] > 0.5])
 
-    def _match(self, people: People, seconds: float, shift: tuple[float, float]) -> None:
-        sightings, scene, settings, noise = self.sightings, self.scene, self.settings, self.noise
-        self._make_room(int(scene["alive"]) + len(sightings))
-        tracks, filters, remembered = self._tracks, self._filters, self._remembered
-        columns, gains = no_candidates(len(tracks))
-        owners, confidence = np.empty(len(sightings), np.int64), np.empty(len(sightings))
-        looks = self.looks, self.wobble, self.contrast
-
-        steady(tracks, filters, noise, sightings, shift, seconds, scene, settings, columns, gains)
-        propose(tracks, filters, noise, remembered, sightings, *looks, seconds, settings, columns, gains)
-        assign(columns, gains, owners, confidence)
-        sightings["confidence"] = confidence
-        lifecycle.correct(tracks, filters, noise, self._tallies, sightings, owners, seconds, scene, settings)
-        if self.looks.size:
-            lifecycle.remember(
-                tracks,
-                remembered,
-                sightings,
-                self.looks,
-                owners,
-                self.wobble,
-                self.contrast,
-                seconds,
-                settings,
-            )
-        lifecycle.judge(
-            tracks,
-            filters,
-            people.boxes,
-            people.scores,
-            sightings,
-            owners,
-            seconds,
-            self._scale,
-            scene,
-            settings,
-        )
-        if len(owners):
-            self._keep_columns(people, owners)
-
     def _make_room(self, needed: int) -> None:
-        if needed <= len(self._tracks):
-            return
-
         def longer(table: np.ndarray) -> np.ndarray:
             return np.concatenate([table, np.zeros((needed + 8 - len(table), *table.shape[1:]), table.dtype)])
 
-        self._tracks, self._filters, self._remembered = map(
-            longer, (self._tracks, self._filters, self._remembered)
-        )
+        tracks, filters, remembered = map(longer, self.state[:3])
+        self.state = self.state._replace(tracks=tracks, filters=filters, remembered=remembered)
         self._last_seen = {name: longer(column) for name, column in self._last_seen.items()}
 
     def _keep_columns(self, people: People, owners: Ints) -> None:
@@ -207,30 +160,15 @@ class Tracker:
             self._last_seen = {}
             return
         given["boxes"] = people.boxes
-        if given.keys() != self._last_seen.keys():
-            self._last_seen = {
-                n: np.zeros((len(self._tracks), *c.shape[1:]), c.dtype) for n, c in given.items()
-            }
-            self._tracks["watched"][self._tracks["row"] < 0] = 0  # nothing is stored to show them with
+        if _layout(given) != _layout(self._last_seen):
+            tracks = self.state.tracks
+            self._last_seen = {n: np.zeros((len(tracks), *c.shape[1:]), c.dtype) for n, c in given.items()}
+            tracks["quality"][tracks["row"] < 0] = 0  # nothing is stored to show them with
         rows = np.flatnonzero(owners >= 0)
+        slots = owners[rows]
         for name, column in given.items():
-            self._last_seen[name][owners[rows]] = column[rows]
+            self._last_seen[name][slots] = column[rows]
 
-    def _report(self, looked: bool) -> People:
-        numbers, values = (
-            np.empty((3, len(self._tracks)), np.int64),
-            np.empty((len(self._tracks), 5), np.float32),
-        )
-        count = lifecycle.report(self._tracks, self._filters, self.scene, self.settings, numbers, values)
-        slots, ids, rows = numbers[:, :count]
-        boxes: Floats = values[:count, :4].copy()
-        columns = {name: column[slots] for name, column in self._last_seen.items()}
-        seen = rows >= 0
-        if not looked:
-            rows = np.full(count, -1)
-        if columns:
-            carry(columns, boxes, rows < 0, ~seen)
-        columns.update(boxes=boxes, scores=values[:count, 4].copy(), ids=ids, seen=seen, rows=rows)
-        if self.camera is not None:
-            columns["ground"] = self.camera.locate(boxes).astype(np.float32)
-        return People.adopt(columns)
+
+def _layout(columns: dict[str, np.ndarray]) -> dict[str, tuple[int, ...]]:
+    return {name: column.shape[1:] for name, column in columns.items()}

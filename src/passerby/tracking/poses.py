@@ -27,9 +27,8 @@ def carry(columns: dict[str, np.ndarray], boxes: Floats, moved: Bools, unseen: B
     if "joints" in columns and moved.any():
         old, new = columns["boxes"][moved], boxes[moved]
         columns["joints"][moved] = from_body(to_body(columns["joints"][moved], old), new)
-        columns.setdefault("hidden", np.zeros(columns["joints"].shape[:2], bool))
-    if "hidden" in columns:
-        columns["hidden"][unseen] = True
+    if "joints" in columns:
+        columns.setdefault("hidden", np.zeros(columns["joints"].shape[:2], bool))[unseen] = True
 
 
 def to_body(joints: Floats, boxes: Floats) -> Floats:

@@ -12,9 +12,9 @@ from passerby.people import People
 from passerby.tracking.compiled import Record, Records
 from passerby.tracking.jumps import Solution
 from passerby.tracking.linking import Looks, link
-from passerby.tracking.online import Tracker
 from passerby.tracking.poses import blur, from_body, mend
 from passerby.tracking.sightings import to_boxes
+from passerby.tracking.state import State
 from passerby.tracking.window import BODY, Window
 
 _FORESHORTENING = 2.0  # of the ground, down the picture against across it, when there is no camera
@@ -49,21 +49,23 @@ class Path:
     columns: dict[str, np.ndarray]
 
 
-def repair(frames: Sequence[Frame], tracker: Tracker, wanted: Floats) -> list[Path]:
+def repair(frames: Sequence[Frame], state: State, camera: Camera | None, wanted: Floats) -> list[Path]:
     """Everyone in `frames`, whose sightings are numbered in order, at the `wanted` times."""
     if not any(len(frame.people) for frame in frames):
         return []
     people = People.concatenate([frame.people for frame in frames])
     offsets = np.array([frame.offset for frame in frames])
-    window = _window(frames, offsets, people, tracker)
-    values = np.full((len(people), len(tracker.wobble)), np.nan, np.float32)
+    window = _window(frames, offsets, people, state, camera)
+    values = np.full((len(people), len(state.wobble)), np.nan, np.float32)
     for frame, start in zip(frames, window.starts.tolist(), strict=False):
         values[start : start + len(frame.looks), : frame.looks.shape[1]] = frame.looks
 
-    chains, confidence = link(window, Looks(values, tracker.wobble, tracker.contrast), tracker.settings)
-    solution = Solution(window, chains, confidence, tracker.settings)
-    for _ in range(int(tracker.settings["rounds"])):
-        solution.improve()
+    settings = state.settings[0]
+    chains, confidence = link(window, Looks(values, state.wobble, state.contrast[0]), settings)
+    solution = Solution(window, chains, confidence, settings)
+    solution.improve()
+    # Detections' errors are not independent, so odds taken at face value are too sure: halve the log-odds.
+    confidence = np.sqrt(confidence) / (np.sqrt(confidence) + np.sqrt(1 - confidence))
 
     # A wanted time belongs to the nearest frame on which the detector ran.
     nearest = np.searchsorted((window.times[1:] + window.times[:-1]) / 2, wanted)
@@ -72,7 +74,7 @@ def repair(frames: Sequence[Frame], tracker: Tracker, wanted: Floats) -> list[Pa
         first, last = window.frames[members[[0, -1]]]
         moments = np.arange(*np.searchsorted(nearest, [first, last + 1]))
         places = solution.places(k)
-        places += _sway(window, members, places, tracker.settings)
+        places += _sway(window, members, places, settings)
         places[:, :2] += offsets[first : last + 1]
         columns = _columns(window, people, members, places, wanted[moments], nearest[moments])
         paths.append(Path(members, confidence[members], moments, columns))
@@ -90,7 +92,9 @@ def _sway(window: Window, members: Ints, places: Floats, settings: Record) -> Fl
     return total / (mass + settings["detail_prior"]) * settings["detail"]
 
 
-def _window(frames: Sequence[Frame], offsets: Floats, people: People, tracker: Tracker) -> Window:
+def _window(
+    frames: Sequence[Frame], offsets: Floats, people: People, state: State, camera: Camera | None
+) -> Window:
     times = np.array([frame.time for frame in frames])
     counts = [len(frame.people) for frame in frames]
     # Joining bytes is many times faster than concatenating structured arrays.
@@ -100,13 +104,13 @@ def _window(frames: Sequence[Frame], offsets: Floats, people: People, tracker: T
     return Window(
         times=times,
         spans=np.clip(np.gradient(times) if len(times) > 1 else np.ones(1), 1e-3, _LONGEST_SPAN),
-        borders=tracker.scene["extent"] - np.tile(offsets, 2),
+        borders=state.scene["extent"] - np.tile(offsets, 2),
         starts=np.cumsum([0, *counts]),
         sightings=sightings,
         frames=np.repeat(np.arange(len(frames)), counts),
         boxes=to_boxes(sightings["place"]),
-        metres=_metres(people.boxes, sightings["size"], tracker.camera),
-        noise=tracker.noise[0].copy(),
+        metres=_metres(people.boxes, sightings["size"], camera),
+        noise=state.noise[0].copy(),
     )
 
 

@@ -1,7 +1,7 @@
 """Turning any detector's scores into a quality from 0 to 1, learned from the detections themselves.
 
 Quality rises in a line from the lowest score so far to a typical high one. Whether the lowest scores are
-rubbish, or merely the least good of a clean detector, is told by how often they continue a known person.
+rubbish, or merely the least good of a clean detector, is told by how often they continue a track.
 """
 
 import math
@@ -14,7 +14,7 @@ SCALE = fields("lowest highest mean mean_count upper upper_count top top_count k
 _MEMORY = 20_000  # detections
 _LEAST_TOP = 0.5  # or an empty street would promote its best rubbish
 _LOW = 0.25  # the part of the range that counts as its low end
-_PRIOR = 20  # detections that the first guess of the low end counts for
+_PRIOR = 10  # detections for which the low end has the benefit of the doubt
 
 
 @inner
@@ -48,8 +48,8 @@ def rate(scale: Record, scores: Floats, sightings: Records) -> None:
 
     top = scale.top if scale.signed else max(scale.top, _LEAST_TOP)
     alike = scale.lowest == scale.highest and scale.mean_count > 1
-    trust = scale.kept_count / (scale.kept_count + _PRIOR)
-    floor = trust * scale.kept**4 + (1 - trust) * scale.lowest / top
+    kept = (scale.kept * scale.kept_count + _PRIOR) / (scale.kept_count + _PRIOR)
+    floor = min(scale.lowest / top, kept**6)
     for j in range(len(scores)):
         height = (
             1.0
@@ -62,5 +62,5 @@ def rate(scale: Record, scores: Floats, sightings: Records) -> None:
 
 @inner
 def note_low(scale: Record, kept: bool) -> None:
-    """Note whether a sighting from the low end continued a known person."""
+    """Note whether a sighting from the low end continued a track."""
     scale.kept, scale.kept_count = running_mean(scale.kept, scale.kept_count, 1.0 if kept else 0.0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passerby.tracking.compiled import Record, fields
+from passerby.tracking.compiled import Records, fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,6 @@ class Settings:
     newcomer_cost: float = 4.0
     exposed_cost: float = 2.0
     appearance: float = 0.8
-    appearance_cap: float = 4.0
     appearance_time: float = 1.5
     top_speed: float = 3.0
     least_quality: float = 0.18
@@ -52,7 +51,6 @@ class Settings:
     link_gap_cost: float = 0.2
     link_weak_cost: float = 3.0
     link_appearance: float = 1.2
-    rounds: float = 1.0
     reach: float = 11.0
     stiffness: float = 1.5
     size_stiffness: float = 0.3
@@ -76,7 +74,9 @@ class Settings:
     unproven: float = 0.15
     unproven_scale: float = 0.03
     link_log_gap: float = 0.3
+    leniency: float = 0.0
+    link_doubt: float = 0.05
 
-    def record(self) -> Record:
+    def records(self) -> Records:
         """The form that compiled code takes."""
-        return np.array([tuple(vars(self).values())], fields(" ".join(vars(self))))[0]
+        return np.array([tuple(vars(self).values())], fields(" ".join(vars(self))))

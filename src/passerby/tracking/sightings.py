@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats
-from passerby.tracking.compiled import Record, Records, inner, kernel
+from passerby.tracking.compiled import Records, inner, kernel
 from passerby.tracking.scores import rate
 
 SIGHTING = np.dtype(
@@ -28,13 +28,14 @@ Box = tuple[float, float, float, float]
 
 
 @kernel
-def measure(boxes: Floats, scores: Floats, scale: Record, settings: Record, sightings: Records) -> int:
+def measure(boxes: Floats, scores: Floats, scales: Records, choices: Records, sightings: Records) -> int:
     """Fill in one frame's sightings. Returns -1, or, with nothing changed, a row that is not a detection."""
     for j in range(len(boxes)):
         width, height = boxes[j, 2] - boxes[j, 0], boxes[j, 3] - boxes[j, 1]
         if not (0 <= width < 1e9 and 0 <= height < 1e9 and math.isfinite(scores[j])):
             return j
-    rate(scale, scores, sightings)
+    settings = choices[0]
+    rate(scales[0], scores, sightings)
     for j in range(len(boxes)):
         s = sightings[j]
         width, height = float(boxes[j, 2] - boxes[j, 0]), float(boxes[j, 3] - boxes[j, 1])
@@ -46,7 +47,8 @@ def measure(boxes: Floats, scores: Floats, scale: Record, settings: Record, sigh
     for j in range(len(boxes)):
         s, box, twin = sightings[j], box_of(boxes, j), 0.0
         for k in range(len(boxes)):
-            if scores[k] > scores[j] or (scores[k] == scores[j] and k < j):
+            beside = boxes[k, 0] > box[2] or boxes[k, 2] < box[0]
+            if not beside and (scores[k] > scores[j] or (scores[k] == scores[j] and k < j)):
                 twin = max(twin, overlap(box, box_of(boxes, k)))
         s.worth = s.quality - settings.twin_cost * max(twin - 0.4, 0.0)
         s.cover = covered(box, boxes, sightings, 0.0)
@@ -64,6 +66,12 @@ def covered(box: Box, boxes: Floats, sightings: Records, margin: float) -> float
         if across > 0 and boxes[k, 3] > level and boxes[k, 1] < y2 and sightings[k].quality > 0.5:
             clear *= 1 - across * (min(y2, boxes[k, 3]) - max(y1, boxes[k, 1])) / ((x2 - x1) * (y2 - y1))
     return 1 - clear
+
+
+@inner
+def exposure(cover: float) -> float:
+    """How surely a detector should see someone with this share covered."""
+    return max(1 - cover / 0.7, 0.0)
 
 
 @inner
