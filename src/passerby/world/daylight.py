@@ -27,7 +27,7 @@ def choose_light(rng: np.random.Generator, hour: str, lamp_places: Floats) -> Li
     """For one of `HOURS`, or "indoors". At night, lamps hang over the (L, 2) places."""
     # Ranges of the sun's elevation in degrees, its strength, the sky's, and the softness of shadows.
     low, high = {
-        "sun": ((20, 0.7, 0.3, 0.02), (70, 1.3, 0.65, 0.05)),
+        "sun": ((20, 0.7, 0.3, 0.005), (70, 1.3, 0.65, 0.03)),
         "cloud": ((35, 0.1, 0.7, 0.08), (80, 0.45, 1.15, 0.18)),
         "dusk": ((7, 0.2, 0.2, 0.04), (20, 0.9, 0.5, 0.1)),
         "night": ((35, 0.05, 0.05, 0.05), (75, 0.25, 0.16, 0.12)),

@@ -15,11 +15,12 @@ from passerby.world.daylight import Light
 from passerby.world.filming import aimed, eye_of
 from passerby.world.mesh import Mesh
 from passerby.world.raster import Layer
-from passerby.world.shading import Canvas, Lighting, shade
+from passerby.world.shading import Canvas, Lighting, darken, shade
 
 SAMPLES = 2  # per pixel, each way
 _SHADOW_MAP = 640  # texels a side
 _SUN_DISTANCE = 1000.0  # metres
+_CONTACT_SOFTNESS = 0.11  # metres
 
 
 class Drawn(NamedTuple):
@@ -136,21 +137,16 @@ class Renderer:
         depth = np.median([mesh.points[0] @ camera.pose[2, :3] + camera.pose[2, 3] for mesh in meshes])
         metre = camera.intrinsics[0, 0] / max(depth, 2.0)
         slant = np.clip(eye_of(camera)[2] / max(depth, 2.0), 0.1, 1)
-        darkness = []
-        for toward, softness, scale in (
-            (self._light.toward, self._light.softness, 0.5),
-            ((0, 0, 1), 0.11, 0.5),
-        ):
+        masks: list[np.ndarray] = []
+        for toward, softness in ((self._light.toward, self._light.softness), ((0, 0, 1), _CONTACT_SOFTNESS)):
             flatten = np.eye(4)
             flatten[:3, 2] -= np.divide(toward, toward[2])
-            layer = raster.empty_layer(0, 0, max(round(width * scale), 1), max(round(height * scale), 1))
-            matrix = _matrix(camera, scale) @ flatten
+            layer = raster.empty_layer(0, 0, (width + 1) // 2, (height + 1) // 2)
+            matrix = _matrix(camera, 0.5) @ flatten
             for mesh in meshes:
                 _draw_into(layer, mesh, matrix)
-            blur = min(softness * metre * scale, 8)
-            mask = cv2.GaussianBlur(np.sign(layer.nearness), (0, 0), blur + 0.4, sigmaY=blur * slant + 0.4)
-            darkness.append(cv2.resize(mask, (width, height)))
-        left = (1 - darkness[0] * background.floor[..., 1]) * (
-            1 - 0.5 * darkness[1] * background.floor[..., 0]
-        )
-        return background.colour * cv2.cvtColor(left, cv2.COLOR_GRAY2RGB)
+            blur = min(softness * metre / 2, 8)
+            mask: np.ndarray = (layer.nearness > 0).view(np.uint8) * np.uint8(255)
+            mask = cv2.GaussianBlur(mask, (0, 0), blur + 0.4, sigmaY=blur * slant + 0.4)
+            masks.append(cv2.resize(mask, None, fx=2, fy=2))
+        return darken(background, *masks)

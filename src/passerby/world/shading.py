@@ -177,3 +177,16 @@ def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, can
                         floor[y, x, 0] += share
                         floor[y, x, 1] += share * (1 - np.sqrt(ambient / bright))
     return total
+
+
+@numba.njit(cache=True, fastmath=True, nogil=True)
+def darken(canvas: Canvas, sunless: Image, skyless: Image) -> Floats:
+    """The canvas's colours, with its ground darkened by two masks that are 255 in full shade."""
+    colour, floor = canvas.colour.copy(), canvas.floor
+    for y in range(colour.shape[0]):
+        for x in range(colour.shape[1]):
+            if sunless[y, x] or skyless[y, x]:
+                left = (1 - sunless[y, x] / 255 * floor[y, x, 1]) * (1 - skyless[y, x] / 510 * floor[y, x, 0])
+                for k in range(3):
+                    colour[y, x, k] *= left
+    return colour
