@@ -63,7 +63,10 @@ def far_copy(labels, scratch):
 def joint_table(scratch, model, exact, labels):
     print("\n| limb AP / AP50 | passerby | YOLO26n-pose |\n|---|---|---|")
     detector = passerby.Detector(model, exact=exact)
-    for name, truth, peer in (("near", labels, "56.5 / 82.0"), ("far", far_copy(labels, scratch), "31.5 / 55.8")):
+    for name, truth, peer in (
+        ("near", labels, "56.5 / 82.0"),
+        ("far", far_copy(labels, scratch), "31.5 / 55.8"),
+    ):
         detect_photos(truth, scratch / "results.json", detector)
         figures = evaluate(truth, scratch / "results.json").pooled
         print(f"| {name} | {figures['limb_AP']:.1f} / {figures['limb_AP50']:.1f} | {peer} |", flush=True)

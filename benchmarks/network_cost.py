@@ -1,6 +1,6 @@
 """One 640x480 pass of our network beside YOLO26n-pose's, in the same ONNX Runtime on one thread.
 
-Needs the `train` extra and `ultralytics`, which is AGPL and no dependency of passerby.
+Needs `ultralytics`, which is AGPL and no dependency of passerby.
 """
 
 import os
@@ -16,9 +16,7 @@ import onnx
 import passerby
 from passerby.detection.model import SHIPPED, read_model
 from passerby.detection.quantise import quantised
-from passerby.detection.runtime import open_session
-from passerby.training import export
-from passerby.training.network import Architecture, Network
+from passerby.detection.runtime import feed, open_session
 
 CLIP = Path(__file__).parent.parent / "examples" / "pets.mp4"
 ROUNDS = 60
@@ -35,25 +33,24 @@ def main():
     image = next(iter(passerby.read(CLIP))).scaled(640, 480)
     with TemporaryDirectory() as folder, chdir(folder):
         passes = {"YOLO26n-pose": (peer(), {"images": (image.transpose(2, 0, 1)[None] / 255).astype("f4")})}
-        complete = Path("complete.onnx")
-        export.save(Network(Architecture(temporal=True)), complete, samples=[image], data=[], crops_seen=0)
-        for name, path in (("shipped", SHIPPED), ("with time linker and TAFs", complete)):
-            model, record = read_model(path)
-            feed = export.feed(Architecture(**record.architecture), image)
-            four_channels = np.ascontiguousarray(feed["image"][..., [0, 1, 2, 0]])
-            passes[f"{name}, 8 bits"] = quantised(model, record), {**feed, "image": four_channels}
-            passes[f"{name}, float"] = model, feed
+    model, record = read_model(SHIPPED)
+    # The time linker and the TAF branch cost the same whatever the past holds.
+    passes["passerby, 8 bits"] = (
+        quantised(model, record),
+        feed(np.ascontiguousarray(image[..., [0, 1, 2, 0]])),
+    )
+    passes["passerby, float"] = model, feed(image)
 
-    sessions = {name: (open_session(model, threads=1), feed) for name, (model, feed) in passes.items()}
+    sessions = {name: (open_session(model, threads=1), inputs) for name, (model, inputs) in passes.items()}
     seconds = {name: [] for name in sessions}
     for _ in range(ROUNDS):
-        for name, (session, feed) in sessions.items():
+        for name, (session, inputs) in sessions.items():
             began = time.perf_counter()
-            session.run(None, feed)
+            session.run(None, inputs)
             seconds[name].append(time.perf_counter() - began)
     for name, times in seconds.items():
         print(
-            f"{name:36}{1000 * median(times):6.1f} ms {median(times) / median(seconds['YOLO26n-pose']):6.2f}"
+            f"{name:20}{1000 * median(times):6.1f} ms {median(times) / median(seconds['YOLO26n-pose']):6.2f}"
         )
 
 

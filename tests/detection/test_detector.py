@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 from passerby import JOINTS, Detector, PasserbyError
-from passerby.boxes import iou_matrix
+from passerby.boxes import centres, iou_matrix
 from passerby.detection.model import SHIPPED
 from passerby.video.source import Frame
 
@@ -79,6 +79,18 @@ def test_legs_behind_a_wall_are_placed_and_flagged(detector, street):
     )
     assert after.hidden[0, legs].all() and not before.hidden[0, legs].all()
     assert np.linalg.norm(after.joints[0, legs] - before.joints[0, legs], axis=1).max() < 25
+
+
+def test_joints_carry_their_motion_from_the_second_frame_on(street):
+    detector = Detector(threads=1)
+    found = [sure(detector(Frame.of(image, n, n / 10))) for n, image in enumerate(street)]
+    assert found[0].motion is None and detector(street[0]).motion is None
+    early, middle, late = found[6], found[8], found[10]
+    tracks = [other.boxes[iou_matrix(middle.boxes, other.boxes).argmax(axis=1)] for other in (early, late)]
+    true = (centres(tracks[1]) - centres(tracks[0]))[:, 0] / 0.4
+    walking = np.abs(true) > 30
+    assert walking.sum() >= 2
+    np.testing.assert_allclose(middle.motion[walking, 1, 0], true[walking], rtol=0.5)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 700), (480, 640, 4)])

@@ -31,7 +31,7 @@ def labelled(joints, heights, states=None):
     margin = 0.03 * heights[:, None]
     boxes = np.hstack([joints.min(axis=1) - margin, joints.max(axis=1) + margin])
     states = np.full(joints.shape[:2], VISIBLE) if states is None else states
-    return Labels(boxes, boxes.copy(), joints, states, heights, np.ones(len(boxes), bool))
+    return Labels(boxes, boxes.copy(), joints, joints.copy(), states, heights, np.ones(len(boxes), bool))
 
 
 def person(x, y, height):
@@ -58,13 +58,17 @@ def crowd(random, count):
 
 @given(seed=st.integers(0, 10**6), count=st.integers(1, 8))
 def test_people_survive_the_round_trip(seed, count):
-    labels = crowd(np.random.default_rng(seed), count)
-    people = decode(encode(labels, SIZE)[0])
+    random = np.random.default_rng(seed)
+    labels = crowd(random, count)
+    speeds = random.normal(0, 40, (count, 1, 2)) + random.normal(0, 10, (count, 14, 2))
+    labels.previous[:] -= 0.2 * speeds
+    people = decode(encode(labels, SIZE)[0], interval=0.2)
     assert len(people) == count
     people = people[iou_matrix(labels.whole, people.boxes).argmax(axis=1)]
     np.testing.assert_allclose(people.boxes, labels.whole, atol=1)
     np.testing.assert_allclose(people.joints, labels.joints, atol=1)
     np.testing.assert_array_equal(people.hidden, labels.states == HIDDEN)
+    np.testing.assert_allclose(people.motion, speeds, atol=0.01)
     assert people.joint_scores.min() > 0.6
 
 

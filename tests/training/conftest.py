@@ -19,7 +19,7 @@ def photo_set(tmp_path):
         cv2.circle(image, (x + 52, y + 80), 9, LEFT_WRIST, -1)
         cv2.circle(image, (x + 12, y + 80), 9, RIGHT_WRIST, -1)
         cv2.imwrite(str(tmp_path / f"{n}.png"), image[..., ::-1])
-        points = np.array([[44, 150], [32, 10], [20, 150], [52, 80], [12, 80]]) + (x + 0.5, y + 0.5)
+        points = np.array([[44, 150], [32, 10], [20, 150], [52, 80], [12, 80]]) + np.array([x, y]) + 0.5
         images.append({"id": n, "file_name": f"{n}.png", "width": 320, "height": 240})
         annotations.append(
             {

@@ -1,20 +1,22 @@
 import numpy as np
 
+from passerby.boxes import areas
 from passerby.detection.labels import HIDDEN, UNKNOWN, VISIBLE
 from passerby.formats.coco import Photo
 from passerby.skeleton import JOINTS
 from passerby.training import tiles
 from passerby.training.crops import Packer
 from passerby.training.photos import Photos, labels_of
+from passerby.training.rendered import Rendered
 
 LEFT, RIGHT = JOINTS.index("left_wrist"), JOINTS.index("right_wrist")
 
 
 def test_labels_follow_the_pixels_through_every_augmentation(photo_set, monkeypatch):
     monkeypatch.setattr(tiles, "recolour", lambda image, _: image)
-    packer, checked, mirrored = Packer([Photos(photo_set)], np.random.default_rng(1)), 0, 0
+    packer, checked, mirrored = Packer([Photos(photo_set)], 1, np.random.default_rng(1)), 0, 0
     for _ in range(20):
-        image, labels, _ = packer.crop()
+        (image,), labels, _ = packer.crop()
         for n in np.flatnonzero(
             (labels.sizes > 90) & (labels.states[:, [LEFT, RIGHT]] == VISIBLE).all(axis=1)
         ):
@@ -26,12 +28,37 @@ def test_labels_follow_the_pixels_through_every_augmentation(photo_set, monkeypa
     assert 10 < mirrored < checked - 10
 
 
+def test_previous_joints_follow_the_simulated_pan(photo_set, monkeypatch):
+    monkeypatch.setattr(tiles, "recolour", lambda image, _: image)
+    random, moved = np.random.default_rng(2), 0
+    picture = next(Photos(photo_set).pictures(random, 8))
+    for _ in range(40):
+        frames, labels, _ = tiles.cut(picture, 200, 320, 8, random)
+        for (x, y), now in zip(labels.previous[:, LEFT], labels.joints[:, LEFT], strict=True):
+            if 16 < x < frames.shape[2] - 16 and 16 < y < 184:
+                around = frames[1, int(y) - 16 : int(y) + 17, int(x) - 16 : int(x) + 17].astype(int)
+                dot = np.argwhere(np.abs(around[..., 0] - around[..., 2]) > 128)
+                assert np.abs(dot.mean(axis=0) - 16).max() < 2.5
+                moved += np.hypot(x - now[0], y - now[1]) > 5
+    assert moved > 3
+
+
+def test_the_world_labels_hidden_joints_whole_bodies_and_motion():
+    picture = next(Rendered(1, None, []).pictures(np.random.default_rng(3), 2))
+    labels = picture.labels
+    assert len(picture.frames) == 2 and len(labels) > 3
+    assert set(np.unique(labels.states)) == {HIDDEN, VISIBLE} and np.isfinite(labels.joints).all()
+    assert (areas(labels.visible) < 0.6 * areas(labels.whole)).any()
+    heights_moved = np.linalg.norm(labels.joints - labels.previous, axis=2)[:, 1] / labels.sizes
+    assert 0.02 < np.nanmax(heights_moved) < 1
+
+
 def test_covering_hides_joints_and_shrinks_only_the_visible_box(photo_set):
-    random, picture = np.random.default_rng(0), Photos(photo_set).picture(np.random.default_rng(0))
-    tile = tiles.Tile(picture.image, picture.labels, picture.crowds)
+    random, picture = np.random.default_rng(0), next(Photos(photo_set).pictures(np.random.default_rng(0), 1))
+    tile = tiles.Tile(np.array(picture.frames), picture.labels, picture.crowds)
     hidden = 0
     for _ in range(30):
-        image, labels, _ = tiles.cover(tile, np.zeros((4, 4, 3), np.uint8), random)
+        (image,), labels, _ = tiles.cover(tile, np.zeros((4, 4, 3), np.uint8), random)
         for n, joint in np.argwhere(np.isfinite(labels.joints[..., 0])):
             x, y = labels.joints[n, joint].astype(int)
             assert (labels.states[n, joint] == HIDDEN) == (image[y, x].sum() == 0)

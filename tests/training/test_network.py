@@ -8,13 +8,19 @@ import torch
 
 from passerby.detection.model import SHIPPED, read_model
 from passerby.detection.quantise import quantised
-from passerby.detection.runtime import open_session
+from passerby.detection.runtime import feed, open_session
 from passerby.skeleton import JOINTS
 from passerby.training import export
 from passerby.training.depthwise import QuickDepthwise, use_quick_depthwise
 from passerby.training.network import Architecture, Network
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+CLIPS = torch.from_numpy(np.stack([np.roll(IMAGE, 3 * k, axis=1) for k in range(8)])[None])
+
+
+def clip_inputs(network):
+    with torch.no_grad():
+        return feed(IMAGE, network.eval().recall(CLIPS[:, 1:]).numpy())
 
 
 def outputs(network, inputs):
@@ -25,39 +31,40 @@ def outputs(network, inputs):
 def test_the_network_resumed_from_the_shipped_file_gives_the_files_output():
     network, record = export.load(SHIPPED)
     onnx.checker.check_model(SHIPPED)
-    from_file = onnxruntime.InferenceSession(SHIPPED).run(None, {"image": IMAGE[None]})
-    for ours, theirs in zip(outputs(network, {"image": IMAGE[None]}), from_file, strict=True):
+    from_file = onnxruntime.InferenceSession(SHIPPED).run(None, clip_inputs(network))
+    for ours, theirs in zip(outputs(network, clip_inputs(network)), from_file, strict=True):
         assert theirs.std() > 0
         np.testing.assert_allclose(ours, theirs, atol=2e-4)
     assert record.joints == list(JOINTS) and record.crops_seen > 0 and "coco-train" in record.data
     assert SHIPPED.stat().st_size < 8_000_000
 
 
-@pytest.mark.parametrize("architecture", [Architecture(temporal=True), Architecture("resnet18", stages=3)])
+@pytest.mark.parametrize("architecture", [Architecture(stages=1), Architecture("resnet18", stages=3)])
 def test_other_architectures_are_stored_whole_and_run_in_8_bits(architecture, tmp_path):
     torch.manual_seed(0)
     network = Network(architecture)
     for weight in network.parameters():
         if weight.ndim == 4:
             weight.data = torch.nn.init.kaiming_normal_(weight.data, a=1).half().float()
-    export.save(network, tmp_path / "m", samples=[IMAGE], data=["a"], crops_seen=7)
+    export.save(network, tmp_path / "m", clips=CLIPS, data=["a"], crops_seen=7)
     again, record = export.load(tmp_path / "m")
     assert (again.architecture, record.data, record.crops_seen) == (architecture, ["a"], 7)
     torch.testing.assert_close(again.state_dict(), network.state_dict(), rtol=0, atol=0)
-    inputs = export.feed(architecture, IMAGE)
+    inputs = clip_inputs(network)
     four_channels = {**inputs, "image": inputs["image"][..., [0, 1, 2, 0]]}
+    with torch.no_grad():
+        newest = network.recall(CLIPS[:, :1]).numpy()
+    np.testing.assert_allclose(newest, outputs(network, inputs)[-1], atol=1e-5)
     narrow = open_session(quantised(*read_model(tmp_path / "m"))).run(None, four_channels)
     assert np.corrcoef(outputs(network, inputs)[1].ravel(), narrow[1].ravel())[0, 1] > 0.98
 
 
-def test_the_time_linker_starts_without_effect_but_can_learn_one():
-    network = Network(Architecture(temporal=True))
-    network.load_state_dict(export.load(SHIPPED)[0].state_dict(), strict=False)
-    clip = export.feed(network.architecture, IMAGE)
-    clip["past"] += 1
-    np.testing.assert_array_equal(outputs(network, clip)[0], outputs(network, {"image": IMAGE[None]})[0])
-    network(*map(torch.from_numpy, clip.values())).heat.sum().backward()
-    assert network.linker.residual.weight.grad.abs().sum() > 0
+def test_the_time_linker_changes_a_clip_and_is_skipped_for_a_photo():
+    network = export.load(SHIPPED)[0].eval()
+    with torch.no_grad():
+        alone = network(torch.from_numpy(IMAGE[None])).body.numpy()
+    np.testing.assert_array_equal(outputs(network, feed(IMAGE))[3], alone)
+    assert np.abs(outputs(network, clip_inputs(network))[3] - alone).max() > 0.01
 
 
 @pytest.mark.parametrize(("kernel", "stride", "side"), [(3, 1, 6), (5, 1, 3), (5, 2, 10), (3, 2, 7)])

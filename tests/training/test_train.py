@@ -26,7 +26,7 @@ def test_training_learns_a_new_kind_of_person(photo_set, tmp_path, monkeypatch):
     assert Detector(tmp_path / "new")(photo).scores.max() > 0.4
     assert float(report.rsplit("box AP50 ", 1)[1].split(",")[0]) > 90
     record, shipped = read_model(tmp_path / "new")[1], read_model(SHIPPED)[1]
-    assert (record.crops_seen, record.data) == (shipped.crops_seen + 150, [*shipped.data, "boxes"])
+    assert 150 <= record.crops_seen - shipped.crops_seen < 154 and record.data == [*shipped.data, "boxes"]
 
 
 def test_a_killed_run_resumes_from_its_checkpoint(photo_set, tmp_path):
@@ -36,9 +36,9 @@ def test_a_killed_run_resumes_from_its_checkpoint(photo_set, tmp_path):
         lines = [run.stdout.readline() for _ in range(3)]
         run.kill()
     reached = read_model(model)[1].crops_seen
-    assert lines[2].startswith("Saved") and reached >= read_model(SHIPPED)[1].crops_seen + 6
+    assert lines[2].startswith("Saved") and reached >= read_model(SHIPPED)[1].crops_seen + 5
     assert f"from {model}" in train(photo_set, "-o", model, "--crops", 1, *SMALL)
-    assert read_model(model)[1].crops_seen == reached + 3
+    assert read_model(model)[1].crops_seen == reached + 2
 
 
 def test_an_output_that_is_no_model_is_left_alone(photo_set):

@@ -23,7 +23,7 @@ class Learner:
     def __init__(self, network: Network, device: torch.device, *, compiled: bool) -> None:
         self.device = device
         self.average = copy.deepcopy(network).to(device).eval()
-        self.network = network.to(device, memory_format=torch.channels_last)
+        self.network = network.to(device).to(memory_format=torch.channels_last)
         self.network.freeze_stem()
         use_quick_depthwise(self.network)
         self.steps = 0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import timm
 import torch
@@ -48,17 +48,17 @@ class Pyramid(nn.Module):
 
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = timm.create_model(
+        self.backbone: Any = timm.create_model(
             backbone, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
         )
-        features = self.backbone.get_submodule("").feature_info
+        features = self.backbone.feature_info
         if features.reduction() != [8, 16, 32]:
             raise PasserbyError(f"the backbone {backbone} does not end with strides 8, 16 and 32")
         widths = features.channels()
         self._last_fine_layer = features.module_name()[0].replace(".", "_")
         if backbone.startswith("mobilenet"):
             # Their last block only widens the features for a classifier.
-            blocks = self.backbone.get_submodule("blocks")
+            blocks = self.backbone.blocks
             widths[-1], blocks[-1] = blocks[-1][0].conv.in_channels, nn.Identity()
         self.from8 = conv(widths[0], FINE, relu=False)
         self.from16 = conv(widths[1], COARSE, relu=False)
