@@ -1,4 +1,4 @@
-"""CPU time of `Tracker.update` beside the ByteTracks of `trackers` and Ultralytics, and repair's share of `track`.
+"""CPU time of `Tracker.update` beside two ByteTracks, and repair's share of `track`.
 
     YOLO_OFFLINE=1 python benchmarks/tracker_speed.py peers DATA/detections/score
     python benchmarks/tracker_speed.py repair DATA/sequences/PETS09-S2L2b
@@ -54,7 +54,10 @@ def peers(folder):
             footage = read_sequence(path.parent.parent).footage
             detections = read_detections(path, footage)
             frames = [detections.at(index) for index in range(footage.frames)]
-            rounds = [[spent(make(frames, footage)) for make in (ours, roboflow, ultralytics)] for _ in range(ROUNDS)]
+            rounds = [
+                [spent(make(frames, footage)) for make in (ours, roboflow, ultralytics)]
+                for _ in range(ROUNDS)
+            ]
             totals, count = totals + np.median(rounds, axis=0), count + len(frames)
         cells = [f"{1e6 * total / count:.0f} µs" for total in totals]
         print("|", " | ".join([Path(name).stem, *cells, f"{totals[1:].min() / totals[0]:.1f}"]), "|")

@@ -110,5 +110,5 @@ class Camera:
                 outward = ((self._distort(flat * (1 + step)) - there) * flat).sum(axis=1, keepdims=True)
                 slope = outward / (step * (flat * flat).sum(axis=1, keepdims=True))
                 flat = np.where(missed, flat - (there - seen) / np.where(slope > 0, slope, 1), flat)
-        mirrored = (flat * seen).sum(axis=1, keepdims=True) < 0
-        return np.where(missed | mirrored, np.nan, flat)
+            found = np.isfinite(there).all(axis=1) & ~missed[:, 0] & ((flat * seen).sum(axis=1) >= 0)
+        return np.where(found[:, None], flat, np.nan)

@@ -70,7 +70,7 @@ def steady(
 def _gather(
     state: State, sightings: Records, left: float, top: float, columns: Ints, gains: Floats, wishes: Records
 ) -> tuple[int, float]:
-    """Fill in the wishes of people just seen, given an expected offset. Returns their number and mean size."""
+    """Fill in the wishes of people just seen, at an expected offset. Returns their number and mean size."""
     count, size, noise = 0, 0.0, state.noise[0]
     for i in range(len(state.tracks)):
         track = state.tracks[i]

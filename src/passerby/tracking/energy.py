@@ -15,8 +15,8 @@ import numpy as np
 from passerby.arrays import Bools, Floats, Ints
 from passerby.tracking.compiled import Record, Records, inner, kernel
 from passerby.tracking.kalman import AGILITY, HEIGHT, JITTER, PACE, SWAY, WIDTH, X, Y
-from passerby.tracking.sightings import corners
-from passerby.tracking.window import BODY, Window, cover_at, inset
+from passerby.tracking.sightings import BODY, corners
+from passerby.tracking.window import Window, cover_at, inset
 
 PERSON = 0.35  # metres: s, the room that a person takes
 _NEAR = 9.0  # squared distance, in units of s, at which exclusion ends
@@ -116,18 +116,14 @@ def energy(
 
 
 @kernel
-def upkeep(window: Window, members: Ints, settings: Record) -> float:
-    """E_per + E_reg of a path. One that was never clearly seen costs more."""
-    first, last, proof = members[0], members[-1], 0.0
-    for j in members:
-        proof += max(window.sightings[j].worth - settings.even_quality, 0.0) * window.spans[window.frames[j]]
+def upkeep(window: Window, first: int, last: int, settings: Record) -> float:
+    """E_per + E_reg of a path from one sighting to another."""
     duration = (
         window.times[window.frames[last]]
         - window.times[window.frames[first]]
         + window.spans[window.frames[last]]
     )
     total = settings.track_cost * (1 + settings.brevity / duration)
-    total += settings.unproven * math.exp(-proof / settings.unproven_scale)
     for j, edge in ((first, 0), (last, len(window.times) - 1)):
         if window.frames[j] != edge:
             total += settings.persistence / (1 + math.exp(1 - inset(window, j) * BODY / PERSON))
@@ -177,7 +173,7 @@ def _lay_out(
             )
             spread = window.noise[axis, SWAY] * (1 + after.blur) + window.noise[axis, JITTER]
             a.grip[axis] = 1 / (settings.reach**2 * spread * (a.size**2 if axis < WIDTH else 1.0))
-        a.metres[X], a.metres[Y] = window.metres[j, X], window.metres[j, Y]
+        a.metres[X], a.metres[Y] = after.metres[X], after.metres[Y]
         x, y, log_height = places[t, X], places[t, Y], places[t, HEIGHT]
         box = corners(x, y, places[t, WIDTH], log_height)
         if seen:

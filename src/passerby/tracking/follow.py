@@ -23,7 +23,8 @@ _ONLINE_STRETCH = 1.0  # seconds
 _STRETCH = 40.0  # seconds that one repair finishes
 _MARGIN = 2.0  # seconds, beyond the longest gap, that it also sees on either side
 _TICK = 1e-4  # seconds
-_MOST_FRAMES = 20_000  # waiting for repair, in case time stands still
+_MOST_WAITING = 200_000  # detections; in a crowd, or if time stands still, stretches are shorter
+_FRAME_LOAD = 10  # detections that a frame counts for
 
 
 class Link(NamedTuple):
@@ -71,7 +72,7 @@ def follow(
     """
     size = (footage.width, footage.height) if footage.width and footage.height else None
     tracker = Tracker(camera, size=size, settings=settings)
-    gatherer = (Gatherer if online else Repairer)(tracker, footage)
+    gatherer = (_Gatherer if online else Repairer)(tracker, footage)
     for index, time, people, *picture in frames:
         gatherer.add(index, float(time), people, picture[0] if picture else None)
         if gatherer.is_full():
@@ -87,28 +88,34 @@ def on_ground(tracks: Tracks, camera: Camera | None) -> Tracks:
     return replace(tracks, people=People.adopt({**tracks.people.columns(), "ground": ground}), camera=camera)
 
 
-class Gatherer:
+class _Gatherer:
     """Gathers the online tracker's results."""
 
     def __init__(self, tracker: Tracker, footage: Footage) -> None:
         self.tracker, self.footage = tracker, footage
+        self.length = _ONLINE_STRETCH
         self.indices: list[int] = []  # of the frames that are not finished
         self.times: list[float] = []
         self.moving: list[int] = []
+        self.loads = [0]  # running totals of detections, before each of them and after the last
         self.stop = 0
         self._results: list[People] = []
         self._latest = People.concatenate([])
 
     def add(self, index: int, time: float, people: People | None, image: Image | None) -> None:
         self._track(index, time, people, image)
-        self._latest = people or self._latest
+        if people is not None and (len(people) or not len(self._latest)):
+            self._latest = people
         self.indices.append(index)
         self.times.append(time)
+        self.loads.append(self.loads[-1] + _FRAME_LOAD + (0 if people is None else len(people)))
         if self.tracker.state.scene["moving"][0]:
             self.moving.append(index)
 
     def is_full(self) -> bool:
-        return self.times[-1] - self.times[0] >= _ONLINE_STRETCH or len(self.times) >= _MOST_FRAMES
+        return (
+            self.times[-1] - self.times[0] >= self.length or self.loads[-1] - self.loads[0] >= _MOST_WAITING
+        )
 
     def finish(self, last: bool) -> Stretch:
         moments = np.repeat(np.arange(len(self._results)), [len(people) for people in self._results])
@@ -134,30 +141,28 @@ class Gatherer:
         )
         moved = bisect_left(self.moving, self.stop)
         stretch = Stretch(on_ground(tracks, self.tracker.camera), self.stop, links, self.moving[:moved])
-        del self.indices[:count], self.times[:count], self.moving[:moved]
+        del self.indices[:count], self.times[:count], self.loads[:count], self.moving[:moved]
         return stretch
 
 
-class Repairer(Gatherer):
+class Repairer(_Gatherer):
     """Repairs overlapping windows. What is finished stays so, and hands its ids on through its sightings."""
 
     def __init__(self, tracker: Tracker, footage: Footage) -> None:
         super().__init__(tracker, footage)
         self._overlap = float(tracker.state.settings["longest_gap"][0]) + _MARGIN
+        self.length = _STRETCH + self._overlap
         self._frames: list[Frame] = []
         self._frame_indices: list[int] = []
         self._clock: list[float] = []  # the times, made to rise strictly
         self._ids = np.zeros(0, np.int64)  # of the window's first sightings; 0 where none was given
         self._last_id = 0
 
-    def is_full(self) -> bool:
-        return self.times[-1] - self.times[0] >= _STRETCH + self._overlap or len(self.times) >= _MOST_FRAMES
-
     def finish(self, last: bool) -> Stretch:
         count = len(self.times)
         if not last:
             count = max(bisect_left(self.times, self.times[-1] - self._overlap), count // 2)
-        paths = repair(self._frames, self.tracker.state, self.tracker.camera, np.array(self._clock[:count]))
+        paths = repair(self._frames, self.tracker.state, np.array(self._clock[:count]))
         del self._clock[:count]
         sizes = [len(frame.people) for frame in self._frames]
         indices = np.repeat(np.array(self._frame_indices, np.int64), sizes)
@@ -176,20 +181,18 @@ class Repairer(Gatherer):
 
         if not last:
             old = bisect_left(self._frames, self._clock[0] - self._overlap, key=lambda frame: frame.time)
-            old = max(old, len(self._frames) - _MOST_FRAMES)
+            old = max(old, bisect_left(self._frame_indices, self.indices[0]))  # keeps the window bounded
             self._ids = ids[sum(sizes[:old]) :]
             del self._frames[:old], self._frame_indices[:old]
         links.sort(key=lambda link: link.after)
         return self._stretch(count, np.concatenate(moments), People.concatenate(groups), links)
 
     def _track(self, index: int, time: float, people: People | None, image: Image | None) -> None:
-        tracker = self.tracker
-        tracker.take(people, time, image)
+        self.tracker.take(people, time, image)
         time = max(time, self._clock[-1] + _TICK) if self._clock else time
         self._clock.append(time)
         if people is not None:
-            x, y = tracker.state.scene["offset"][0].tolist()
-            self._frames.append(Frame(time, people, tracker.sightings, tracker.looks, (x, y)))
+            self._frames.append(Frame.of(self.tracker, people, time))
             self._frame_indices.append(index)
 
     def _name(self, paths: list[Path]) -> list[tuple[int, Path]]:

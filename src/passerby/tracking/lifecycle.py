@@ -140,8 +140,7 @@ def _judge(
             continue
         track = tracks[i]
         weight = min(seconds / _GLANCE, 1.0) if track.watched else 1.0
-        even = settings.even_quality - settings.leniency * min(track.watched, 1.0)
-        track.proof = max(track.proof + math.sqrt(weight) * (s.worth - even), 0.0)
+        track.proof = max(track.proof + math.sqrt(weight) * (s.worth - settings.even_quality), 0.0)
         track.quality += weight * (s.quality - track.quality)
         track.watched += max(min(seconds, 0.5), 1e-6)
         track.row, track.score, track.missed, track.exposed = j, scores[j], 0.0, 0.0
@@ -195,11 +194,11 @@ def _odds_unseen(track: Record, across: Record, left: float, right: float, scene
     width = right - left
     outside = max(scene.extent[0] - left, right - scene.extent[2]) / width
     return (
-        -3.8
+        -3.9
         - 0.8 * math.log(track.size * math.sqrt(across.pp) / width)
         - 0.3 * math.log(track.exposed + 0.05)
         + 0.35 * math.log(min(track.watched, 3.0) + 0.1)
-        + 0.4 * track.cover
+        + 0.7 * track.cover
         + 1.2 * track.quality
         - 3.0 * max(outside + 0.1, 0.0)
         - 0.35 * abs(across.v) * track.missed / width

@@ -14,7 +14,7 @@ from passerby.arrays import Floats, Ints
 from passerby.tracking import kalman, likeness
 from passerby.tracking.assignment import CANDIDATES, assign, offer
 from passerby.tracking.compiled import Record, Records, inner, kernel
-from passerby.tracking.kalman import AGILITY, FILTER, PACE, WIDTH
+from passerby.tracking.kalman import FILTER, PACE, WIDTH
 from passerby.tracking.matching import too_far
 from passerby.tracking.sightings import corners, exposure
 from passerby.tracking.window import Window, cover_at
@@ -22,6 +22,7 @@ from passerby.tracking.window import Window, cover_at
 # Each round's longest gap in seconds, and the least confidence that it accepts.
 _ROUNDS = ((0.25, 0.99), (0.5, 0.95), (1.0, 0.9), (2.0, 0.8), (4.0, 0.7), (np.inf, 0.6), (np.inf, 0.0))
 _HISTORY = 4.0  # seconds of a piece that tell of its end
+_PROOF = 0.05  # worth above even, times seconds, by which an end has been clearly seen
 _PROBES = 6  # frames of a gap in which cover is looked for
 
 
@@ -47,8 +48,6 @@ def link(window: Window, looks: Looks, settings: Record) -> tuple[list[Ints], Fl
     after, before = _pieces(window, settings)
     confidence = np.full(len(after), np.nan)
     used = _usable(window, settings)
-    noise = window.noise.copy()
-    noise[:, AGILITY] *= settings["link_agility"]
     for gap, least in _ROUNDS:
         tails = _ends(window, looks, np.flatnonzero(used & (after < 0)), before, after, settings)
         heads = _ends(window, looks, np.flatnonzero(used & (before < 0)), after, before, settings)
@@ -58,9 +57,7 @@ def link(window: Window, looks: Looks, settings: Record) -> tuple[list[Ints], Fl
         reach = min(2 * gap, settings["longest_gap"])
         begun, ended = (window.times[window.frames[ends.sightings]] for ends in (heads, tails))
         first, last = np.searchsorted(begun, ended, "right"), np.searchsorted(begun, ended + reach, "right")
-        _propose(
-            window, noise, tails, heads, first, last, looks.wobble, looks.contrast, settings, columns, gains
-        )
+        _propose(window, tails, heads, first, last, looks.wobble, looks.contrast, settings, columns, gains)
         owners, odds = assign(columns, gains, len(begun))
         made = np.flatnonzero((owners >= 0) & (odds >= least))
         made = made[begun[made] - ended[owners[made]] <= gap]
@@ -141,7 +138,6 @@ def _run_filters(
 @kernel
 def _propose(
     window: Window,
-    noise: Floats,
     tails: Ends,
     heads: Ends,
     first: Ints,
@@ -153,6 +149,7 @@ def _propose(
     gains: Floats,
 ) -> None:
     """Offer each piece's tail the heads from `first` to `last`."""
+    noise = window.noise
     for a in range(len(first)):
         i = tails.sightings[a]
         for b in range(first[a], last[a]):
@@ -168,11 +165,9 @@ def _propose(
             gain -= (
                 too_far(leaving, arriving, gap, settings)
                 + settings.link_gap_cost * gap
-                + settings.link_log_gap * math.log(1 + gap / 0.2)
+                + settings.link_log_gap_cost * math.log(1 + gap / 0.2)
             )
-            doubt = math.exp(-tails.weights[a, 0] / settings.link_doubt) + math.exp(
-                -heads.weights[b, 0] / settings.link_doubt
-            )
+            doubt = math.exp(-tails.weights[a, 0] / _PROOF) + math.exp(-heads.weights[b, 0] / _PROOF)
             gain -= settings.link_weak_cost * min(gap / 0.3, 1.0) * doubt
             clear = min(tails.weights[a, 1], heads.weights[b, 1])
             odds = likeness.evidence(tails.looks[a], heads.looks[b], wobble, contrast)

@@ -11,7 +11,7 @@ from passerby.tracking.sightings import box_of, overlap
 from passerby.tracking.state import State, picture_box
 
 _GATE = 60.0  # squared surprise past which nothing else can make a match
-_FOOT_ERROR = 1.5  # metres
+_FOOT_ERROR = 0.15  # body heights; near the horizon that is many metres
 
 
 @inner
@@ -60,12 +60,13 @@ def propose(
 
 
 @inner
-def too_far(a: Record, b: Record, seconds: float, settings: Record) -> float:
-    """The cost of going from one `ground` to another faster than people can; nothing if they are unknown."""
-    square = (a.ground[X] - b.ground[X]) ** 2 + (a.ground[Y] - b.ground[Y]) ** 2
+def too_far(s: Record, other: Record, seconds: float, settings: Record) -> float:
+    """The cost of getting from a sighting to another `ground` faster than people can; 0 without a camera."""
+    square = (s.ground[X] - other.ground[X]) ** 2 + (s.ground[Y] - other.ground[Y]) ** 2
     if math.isnan(square):
         return 0.0
-    return misfit((square / (_FOOT_ERROR + settings.top_speed * seconds) ** 2) ** 2, 2, settings.tails)
+    allowed = _FOOT_ERROR * s.size * s.metres[Y] + settings.top_speed * seconds
+    return misfit((square / allowed**2) ** 2, 2, settings.tails)
 
 
 @inner

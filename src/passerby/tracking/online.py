@@ -15,7 +15,7 @@ from passerby.people import People
 from passerby.tracking import lifecycle
 from passerby.tracking.poses import body_speed, carry
 from passerby.tracking.settings import Settings
-from passerby.tracking.sightings import SIGHTING, measure
+from passerby.tracking.sightings import SIGHTING, measure, put_on_ground
 from passerby.tracking.state import first_state
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class Tracker:
         if people.motion is not None:
             sightings["speed"] = body_speed(people)
         if self.camera is not None:
-            sightings["ground"] = self.camera.locate(people.boxes)
+            put_on_ground(sightings, people.boxes, self.camera)
         self.sightings = sightings
         self.looks = np.empty((count, len(self.state.wobble)), np.float32)
         if self.looks.size:

@@ -1,23 +1,26 @@
 """Repair of one window of frames: link, minimise the energy, and fill in the frames between sightings."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from passerby.arrays import Floats, Ints
-from passerby.boxes import feet
-from passerby.camera import Camera
 from passerby.people import People
 from passerby.tracking.compiled import Record, Records
-from passerby.tracking.jumps import Solution
+from passerby.tracking.jumps import improve
 from passerby.tracking.linking import Looks, link
+from passerby.tracking.online import Tracker
 from passerby.tracking.poses import blur, from_body, mend
 from passerby.tracking.sightings import to_boxes
+from passerby.tracking.solution import Solution
 from passerby.tracking.state import State
-from passerby.tracking.window import BODY, Window
+from passerby.tracking.window import Window
 
-_FORESHORTENING = 2.0  # of the ground, down the picture against across it, when there is no camera
+_SWAY_SMOOTHING = 0.05  # seconds
+_SWAY_DOUBT = 0.25  # the weight of no sway at all, against 1 for a perfect detection
 _LONGEST_SPAN = 0.5  # seconds that one frame can stand for
 
 
@@ -29,7 +32,14 @@ class Frame:
     people: People
     sightings: Records
     looks: Floats
-    offset: tuple[float, float]
+    offset: list[float]
+
+    @staticmethod
+    def of(tracker: Tracker, people: People, time: float) -> Frame:
+        """The frame that the tracker has just taken."""
+        return Frame(
+            time, people, tracker.sightings, tracker.looks, tracker.state.scene["offset"][0].tolist()
+        )
 
 
 @dataclass(frozen=True)
@@ -49,13 +59,11 @@ class Path:
     columns: dict[str, np.ndarray]
 
 
-def repair(frames: Sequence[Frame], state: State, camera: Camera | None, wanted: Floats) -> list[Path]:
+def repair(frames: Sequence[Frame], state: State, wanted: Floats) -> list[Path]:
     """Everyone in `frames`, whose sightings are numbered in order, at the `wanted` times."""
     if not any(len(frame.people) for frame in frames):
         return []
-    people = People.concatenate([frame.people for frame in frames])
-    offsets = np.array([frame.offset for frame in frames])
-    window = _window(frames, offsets, people, state, camera)
+    window, people = gather(frames, state)
     values = np.full((len(people), len(state.wobble)), np.nan, np.float32)
     for frame, start in zip(frames, window.starts.tolist(), strict=False):
         values[start : start + len(frame.looks), : frame.looks.shape[1]] = frame.looks
@@ -63,7 +71,7 @@ def repair(frames: Sequence[Frame], state: State, camera: Camera | None, wanted:
     settings = state.settings[0]
     chains, confidence = link(window, Looks(values, state.wobble, state.contrast[0]), settings)
     solution = Solution(window, chains, confidence, settings)
-    solution.improve()
+    improve(solution)
     # Detections' errors are not independent, so odds taken at face value are too sure: halve the log-odds.
     confidence = np.sqrt(confidence) / (np.sqrt(confidence) + np.sqrt(1 - confidence))
 
@@ -75,7 +83,7 @@ def repair(frames: Sequence[Frame], state: State, camera: Camera | None, wanted:
         moments = np.arange(*np.searchsorted(nearest, [first, last + 1]))
         places = solution.places(k)
         places += _sway(window, members, places, settings)
-        places[:, :2] += offsets[first : last + 1]
+        places[:, :2] += window.offsets[first : last + 1]
         columns = _columns(window, people, members, places, wanted[moments], nearest[moments])
         paths.append(Path(members, confidence[members], moments, columns))
     return paths
@@ -88,39 +96,32 @@ def _sway(window: Window, members: Ints, places: Floats, settings: Record) -> Fl
     offsets[rows] = window.sightings["place"][members] - places[rows]
     weights[rows, 0] = 1 / (1 + window.sightings["blur"][members])
     times = window.times[window.frames[members[0]] :][: len(places)]
-    total, mass = blur(times, offsets, weights, settings["detail_time"])
-    return total / (mass + settings["detail_prior"]) * settings["detail"]
+    total, mass = blur(times, offsets, weights, _SWAY_SMOOTHING)
+    return total / (mass + _SWAY_DOUBT) * settings["kept_sway"]
 
 
-def _window(
-    frames: Sequence[Frame], offsets: Floats, people: People, state: State, camera: Camera | None
-) -> Window:
+def gather(frames: Sequence[Frame], state: State) -> tuple[Window, People]:
+    """All the frames' sightings, and the detections that they came from."""
+    people = People.concatenate([frame.people for frame in frames])
+    offsets = np.array([frame.offset for frame in frames])
     times = np.array([frame.time for frame in frames])
     counts = [len(frame.people) for frame in frames]
     # Joining bytes is many times faster than concatenating structured arrays.
     sightings = np.frombuffer(
         bytearray().join(f.sightings.tobytes() for f in frames), frames[0].sightings.dtype
     )
-    return Window(
+    window = Window(
         times=times,
         spans=np.clip(np.gradient(times) if len(times) > 1 else np.ones(1), 1e-3, _LONGEST_SPAN),
+        offsets=offsets,
         borders=state.scene["extent"] - np.tile(offsets, 2),
         starts=np.cumsum([0, *counts]),
         sightings=sightings,
         frames=np.repeat(np.arange(len(frames)), counts),
         boxes=to_boxes(sightings["place"]),
-        metres=_metres(people.boxes, sightings["size"], camera),
         noise=state.noise[0].copy(),
     )
-
-
-def _metres(boxes: Floats, sizes: Floats, camera: Camera | None) -> Floats:
-    guess = BODY / sizes[:, None] * np.array([1, _FORESHORTENING])
-    if camera is None:
-        return guess
-    here, *beside = (camera.to_ground(feet(boxes) + step) for step in np.eye(3)[:, 1:])
-    measured = np.linalg.norm(beside - here, axis=2).T
-    return np.ascontiguousarray(np.where(np.isnan(measured), guess, measured))
+    return window, people
 
 
 def _columns(

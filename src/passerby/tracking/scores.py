@@ -46,7 +46,7 @@ def rate(scale: Record, scores: Floats, sightings: Records) -> None:
         if sightings[j].quality >= scale.upper:
             scale.top, scale.top_count = running_mean(scale.top, scale.top_count, sightings[j].quality)
 
-    top = scale.top if scale.signed else max(scale.top, _LEAST_TOP)
+    top = max(scale.top, 1e-30 if scale.signed else _LEAST_TOP)
     alike = scale.lowest == scale.highest and scale.mean_count > 1
     kept = (scale.kept * scale.kept_count + _PRIOR) / (scale.kept_count + _PRIOR)
     floor = min(scale.lowest / top, kept**6)

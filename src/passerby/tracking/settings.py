@@ -1,4 +1,7 @@
-"""The one set of defaults. Times are seconds, lengths are body heights, and gains are log-odds."""
+"""The one set of defaults. Times are seconds, lengths are body heights, gains and costs are log-odds.
+
+Quality is a score on the scale of `scores.py`: 0 for rubbish, 1 for a typical good detection.
+"""
 
 from dataclasses import dataclass
 
@@ -9,73 +12,78 @@ from passerby.tracking.compiled import Records, fields
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Chosen on tuning data with `benchmarks/tracker.py`, which also turns parts off through them."""
+    """Chosen together, on the tuning data that docs/tracking.md names."""
 
+    # Detections
+    weak_blur: float = 8.0  # extra variance of a box of no quality, as a multiple of the sway's
+    cover_blur: float = 1.5  # and of one that is wholly covered
+    twin_cost: float = 3.0  # worth lost for overlapping a better box
+    least_quality: float = 0.18  # to continue a track
+    birth_quality: float = 0.35  # to begin one
+    even_quality: float = 0.6  # that speaks neither for nor against a person
+
+    # Motion
     sway_time: float = 0.25
-    weak_blur: float = 5.0
-    cover_blur: float = 2.0
-    outlier: float = 8.0
-    tails: float = 4.0
-    slack: float = 1.5
-    motion_error: float = 0.25
-    match_gain: float = -0.8
-    weak_cost: float = 5.5
-    weak_return_cost: float = 4.5
-    change_cost: float = 2.0
-    newcomer_cost: float = 4.0
-    exposed_cost: float = 2.0
-    appearance: float = 0.8
-    appearance_time: float = 1.5
-    top_speed: float = 3.0
-    least_quality: float = 0.18
-    birth_quality: float = 0.3
-    even_quality: float = 0.62
-    twin_cost: float = 3.0
-    proof: float = 0.3
-    patience: float = 2.5
+    outlier: float = 11.0  # squared surprise past which a detection counts for less
+    motion_error: float = 0.25  # of a speed from the temporal affinity fields
+    top_speed: float = 4.0  # metres a second
+
+    # The camera's motion, from boxes
+    jolt: float = 8.0  # evidence in one frame that it has moved
+    unrest: float = 2.0  # or on average, lately
+    pan_spread: float = 0.7  # how far it usually strays from its pan in a second
+    pan_time: float = 0.1  # for the pan to follow
+
+    # Matching
+    match_gain: float = -1.0
+    slack: float = 1.5  # on the filter's variances
+    tails: float = 4.0  # Student's degrees of freedom for position
+    size_tails: float = 3.0
+    jump_gain: float = 10.0  # the least that a box which overlaps fully gains, however surprising
+    jump_slope: float = 13.0  # lost as the overlap falls to nothing
+    jump_fade: float = 3.0  # lost with the log of the time unseen
+    weak_cost: float = 5.5  # for a detection of no quality
+    weak_return_cost: float = 4.5  # more, for a track that has been unseen
+    change_cost: float = 2.0  # for a quality unlike the track's
+    newcomer_cost: float = 4.0  # for a track without an id
+    exposed_cost: float = 1.5  # with the log of the time unseen in plain view
+    appearance: float = 1.7  # the weight of its evidence
+    appearance_time: float = 1.5  # of clear views, for which it is remembered
+
+    # A track's life online
+    proof: float = 0.25  # summed quality above even that earns an id
+    patience: float = 3.0  # unseen, before it ends
     shown_quality: float = 0.2
-    shown_sway: float = 0.8
-    jolt: float = 8.0
-    unrest: float = 2.0
-    pan_time: float = 0.1
-    pan_spread: float = 0.7
-    link_quality: float = 0.4
-    cut_confidence: float = 0.8
-    cut_gap: float = 0.2
+    shown_odds: float = -0.1  # that an unseen person's box is right, to be shown
+    shown_sway: float = 0.8  # the share of it in a shown box
+
+    # Linking; the names that recur mean what they do in matching
+    link_quality: float = 0.4  # weaker detections are left for the energy to take up
+    cut_confidence: float = 0.8  # online matches that are less sure are undone
+    cut_gap: float = 0.2  # and so are those across longer gaps
     longest_gap: float = 8.0
-    link_gain: float = -3.0
-    link_agility: float = 1.0
+    link_gain: float = -2.3
     link_slack: float = 1.2
     link_tails: float = 5.0
+    link_gap_cost: float = 0.2  # for each second
+    link_log_gap_cost: float = 0.3
     link_exposed_cost: float = 1.0
-    link_gap_cost: float = 0.2
-    link_weak_cost: float = 3.0
-    link_appearance: float = 1.2
-    reach: float = 11.0
-    stiffness: float = 1.5
+    link_weak_cost: float = 3.0  # for each end that was never clearly seen
+    link_appearance: float = 1.7
+
+    # The energy, in which a second of perfect detections is worth 1
+    reach: float = 11.0  # s of E_det, in standard deviations of the sway
+    existence: float = 0.47  # lambda, while detected
+    shelter: float = 0.6  # the share of it that full cover waives
+    absence: float = 0.06  # lambda, while not detected
+    stiffness: float = 1.5  # of E_dyn, against the learned motion model's
     size_stiffness: float = 0.3
-    existence: float = 0.47
-    absence: float = 0.08
-    shelter: float = 0.6
-    exclusion: float = 0.2
-    persistence: float = 0.03
-    track_cost: float = 0.04
-    brevity: float = 0.1
-    loyalty: float = 0.08
-    claim: float = 1.0
-    size_tails: float = 3.0
-    jump_gain: float = 10.0
-    jump_slope: float = 13.0
-    jump_fade: float = 3.0
-    shown_odds: float = -0.1
-    detail: float = 0.7
-    detail_time: float = 0.05
-    detail_prior: float = 0.25
-    unproven: float = 0.15
-    unproven_scale: float = 0.03
-    link_log_gap: float = 0.3
-    leniency: float = 0.0
-    link_doubt: float = 0.05
+    exclusion: float = 0.2  # the weight of E_exc
+    persistence: float = 0.05  # of E_per
+    track_cost: float = 0.04  # of E_reg
+    brevity: float = 0.1  # mu
+    loyalty: float = 0.1  # what a unit of a link's log-odds counts for
+    kept_sway: float = 0.7  # the share of it that is put back on the smooth path
 
     def records(self) -> Records:
         """The form that compiled code takes."""

@@ -5,14 +5,20 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats
+from passerby.boxes import feet
+from passerby.camera import Camera
 from passerby.tracking.compiled import Records, inner, kernel
 from passerby.tracking.scores import rate
+
+BODY = 1.7  # metres in a body height
+_FORESHORTENING = 2.0  # of the ground, down the picture against across it, when there is no camera
 
 SIGHTING = np.dtype(
     [
         ("place", "f8", 4),  # along the filter's axes, with the camera's motion taken out
         ("speed", "f8", 2),  # from the temporal affinity fields; NaN without them
         ("ground", "f8", 2),  # metres; NaN without a camera
+        ("metres", "f8", 2),  # of ground in a pixel at the feet, across and down
         ("size", "f8"),  # the box's longer side, which is the unit of length
         ("quality", "f8"),
         ("worth", "f8"),  # as evidence of a person: the quality, less if a better box says the same
@@ -43,6 +49,7 @@ def measure(boxes: Floats, scores: Floats, scales: Records, choices: Records, si
             width, height, s.quality = 1.0, 1.0, 0.0
         s.place[0], s.place[1] = boxes[j, 0] + width / 2, boxes[j, 1] + height / 2
         s.place[2], s.place[3], s.size = math.log(width), math.log(height), max(width, height)
+        s.metres[0], s.metres[1] = BODY / s.size, _FORESHORTENING * BODY / s.size
         s.speed[0] = s.speed[1] = s.ground[0] = s.ground[1] = np.nan
     for j in range(len(boxes)):
         s, box, twin = sightings[j], box_of(boxes, j), 0.0
@@ -54,6 +61,14 @@ def measure(boxes: Floats, scores: Floats, scales: Records, choices: Records, si
         s.cover = covered(box, boxes, sightings, 0.0)
         s.blur = settings.weak_blur * (1 - s.quality) ** 2 + settings.cover_blur * s.cover
     return -1
+
+
+def put_on_ground(sightings: Records, boxes: Floats, camera: Camera) -> None:
+    steps = feet(boxes)[:, None] + np.array([(0, 0), (1, 0), (0, 1)])
+    ground = camera.to_ground(steps.reshape(-1, 2)).reshape(-1, 3, 2)
+    metres = np.linalg.norm(ground[:, 1:] - ground[:, :1], axis=2)
+    sightings["ground"] = ground[:, 0]
+    sightings["metres"] = np.where(np.isnan(metres), sightings["metres"], metres)
 
 
 @inner

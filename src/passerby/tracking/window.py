@@ -6,20 +6,18 @@ from passerby.arrays import Floats, Ints
 from passerby.tracking.compiled import Records, inner
 from passerby.tracking.sightings import Box, covered
 
-BODY = 1.7  # metres in a body height
-
 
 class Window(NamedTuple):
     """F frames on which the detector ran, and their N sightings in the order of the frames."""
 
     times: Floats  # (F,)
     spans: Floats  # (F,) the seconds that each frame stands for
+    offsets: Floats  # (F, 2) what the camera's motion adds to a place in the picture
     borders: Floats  # (F, 4) the picture's box
     starts: Ints  # (F + 1,) each frame's first sighting
     sightings: Records  # (N,)
     frames: Ints  # (N,)
     boxes: Floats  # (N, 4)
-    metres: Floats  # (N, 2) of ground in a pixel at the feet, across and down
     noise: Floats  # (axis, level) variances, as learned online
 
 
