@@ -13,11 +13,13 @@ def loaded_by(code):
 
 def test_the_wheel_carries_every_data_file(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-    assert {"passerby/detection/thopa.onnx", "passerby/world/bodies.npz"} <= set(zipfile.ZipFile(wheel).namelist())
+    assert {"passerby/detection/thopa.onnx", "passerby/world/bodies.npz"} <= set(
+        zipfile.ZipFile(wheel).namelist()
+    )
 
 
 def test_tracking_a_video_needs_no_torch():
-    loaded = loaded_by("import passerby.results, passerby.photos; passerby.Detector()")
+    loaded = loaded_by("import passerby.results.tracking, passerby.photos; passerby.Detector()")
     assert "onnxruntime" in loaded and not loaded & {"torch", "timm"}
 
 

@@ -1,4 +1,4 @@
-"""Opening whatever a user names as footage."""
+"""Opening whatever a user names as footage, and its calibration."""
 
 import math
 import os
@@ -6,11 +6,19 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from passerby.arrays import Floats
+from passerby.camera import Camera
 from passerby.errors import PasserbyError
+from passerby.formats.calibration import read_camera, read_points
 from passerby.formats.sequence import INFO_FILE, is_sequence, read_sequence
+from passerby.timeline import Clock
 from passerby.tracks import Footage
+from passerby.video.dates import start_dates
 from passerby.video.file import VideoFile
 from passerby.video.folder import FrameFolder, list_frames
+from passerby.video.joined import Joined
 from passerby.video.pictures import PICTURE_SUFFIXES
 from passerby.video.source import Source
 
@@ -44,6 +52,21 @@ def read(source: str | os.PathLike[str], fps: float | None = None, *, threads: i
     if path.suffix.lower() in PICTURE_SUFFIXES:
         return FrameFolder(path, [path], _at_rate(Footage(fps_assumed=True), fps))
     return VideoFile(path, fps, threads=threads)
+
+
+def clock_of(source: Source | None) -> Clock:
+    """When the footage says that it began."""
+    if isinstance(source, Joined):
+        return source.clock
+    dates, origin = start_dates([source]) if source else ([], "")
+    return Clock(dates[0], origin) if dates else Clock()
+
+
+def read_calibration(path: Path, footage: Footage) -> tuple[Camera, Floats]:
+    """The camera, and the (N, 4) pixels and metres that it was fitted to, if the file is a table of them."""
+    camera = read_camera(path, footage.size)
+    knows_heights = camera.pose[:, 2].any()
+    return camera, np.empty((0, 4)) if knows_heights else np.hstack(read_points(path))
 
 
 def _read_folder(folder: Path, fps: float | None, threads: int) -> Source:

@@ -33,6 +33,10 @@ class Footage:
     frames: int = 0
     fps_assumed: bool = False
 
+    @property
+    def size(self) -> tuple[int, int] | None:
+        return (self.width, self.height) if self.width and self.height else None
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tracks:

@@ -140,6 +140,6 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_the_input_is_never_overwritten(tmp_path):
     path = write_clip(tmp_path / "video.mp4", 2)
     before = path.read_bytes()
-    with pytest.raises(PasserbyError, match="is the input"):
+    with pytest.raises(PasserbyError, match="is an input"):
         write_overlay(read(path), NOBODY, path)
     assert path.read_bytes() == before

@@ -6,6 +6,7 @@ import typer
 
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
+from passerby.cli.report import report
 from passerby.cli.synth import synth
 from passerby.cli.track import track
 from passerby.cli.train import train
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(track)
+app.command()(report)
 app.command()(detect)
 app.command("eval")(evaluate)
 app.command()(synth)

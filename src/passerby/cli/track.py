@@ -6,14 +6,16 @@ from typing import Annotated
 
 import typer
 
+from passerby.cli.counting import Blur, FrozenAfter, Interval, Lines, Start, Zones
 from passerby.cli.options import Exact, Model, Threads
+from passerby.errors import PasserbyError
 
 FRAMES_LOST = 3  # the exit code when results were written, but some frames could not be read
 
 
 def track(
-    source: Annotated[
-        str, typer.Argument(help="A video, a folder of frames or a MOTChallenge sequence folder.")
+    sources: Annotated[
+        list[str], typer.Argument(help="A video, a folder of frames or a MOTChallenge sequence folder.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     no_video: Annotated[bool, typer.Option("--no-video", help="Do not draw video.mp4.")] = False,
@@ -25,6 +27,13 @@ def track(
     fps: Annotated[
         float | None, typer.Option(help="The frame rate, if the source has none or a wrong one.")
     ] = None,
+    join: Annotated[bool, typer.Option("--join", help="The sources are one recording's files.")] = False,
+    lines: Lines = None,
+    zones: Zones = None,
+    interval: Interval = None,
+    start: Start = None,
+    frozen_after: FrozenAfter = None,
+    blur: Blur = False,
     model: Model = None,
     threads: Threads = None,
     exact: Exact = False,
@@ -33,8 +42,12 @@ def track(
     """Give every person in a video a skeleton, a box and an identity."""
     from passerby.cli.progress import progress_bar
     from passerby.pipeline import Job, Options
-    from passerby.results import write_results
+    from passerby.results.run import Request
+    from passerby.results.tracking import write_results
+    from passerby.video.joined import Joined
 
+    if len(sources) > 1 and not join:
+        raise PasserbyError("give one source, or --join if these are consecutive files of one recording")
     began = time.monotonic()
     options = Options(
         detections=detections,
@@ -45,19 +58,27 @@ def track(
         threads=threads,
         exact=exact,
     )
+    request = Request(
+        lines=lines or (),
+        zones=zones or (),
+        interval=interval,
+        start=start,
+        frozen_after=frozen_after,
+        blur=blur,
+    )
     with progress_bar() as show:
-        job = Job(source, options)
-        summary = write_results(job, output, video=not no_video, overwrite=overwrite, progress=show)
+        job = Job(sources, options)
+        summary = write_results(job, output, request, video=not no_video, overwrite=overwrite, progress=show)
     print(
         f"People: {summary.people:,} in {job.footage.frames:,} frames. Took {time.monotonic() - began:.1f} s."
     )
-    if job.footage.fps_assumed:
-        print(f"The source states no frame rate, so {job.footage.fps:g} fps was assumed; set it with --fps.")
-    if job.camera and job.camera.estimated:
-        print("Metres are estimated from people's heights; give --camera for true ones.")
-    for file in summary.files:
-        print(f"Wrote {file}")
+    if isinstance(job.pictures, Joined):
+        placed = (
+            f"by {job.pictures.placed_by}" if job.pictures.placed_by else "end to end, as they have no times"
+        )
+        print(f"Joined {len(sources)} files, {job.title}, placed {placed}.")
+    print(summary)
     if job.pictures and job.pictures.frames_lost:
         read = f"only {job.pictures.frames_read:,} of {job.footage.frames:,} frames could be read"
-        typer.echo(f"passerby: {source}: {read}", err=True)
+        typer.echo(f"passerby: {job.title}: {read}", err=True)
         raise typer.Exit(FRAMES_LOST)

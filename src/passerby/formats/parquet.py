@@ -83,13 +83,14 @@ def read_parquet(path: Path) -> Tracks:
     return Tracks.concatenate(list(read_parquet_chunks(path)))
 
 
-def read_parquet_chunks(path: Path, rows: int = _CHUNK_ROWS) -> Iterator[Tracks]:
+def read_parquet_chunks(path: Path, rows: int = _CHUNK_ROWS, *, joints: bool = True) -> Iterator[Tracks]:
     """One or more stretches of about `rows` rows, in the order written. No frame is split between two."""
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
     try:
         with path.open("rb") as file, pq.ParquetFile(file) as table:
             footage, camera, filled = _facts(table, path)
+            filled = [column for column in filled if joints or _LAYOUT[column][1][:1] != (len(JOINTS),)]
             held = _from_batch(pa.RecordBatch.from_pylist([], _SCHEMA), filled, footage, camera)
             columns = ["frame", "time", *(name for column in filled for name in _LAYOUT[column][2])]
             for group in range(table.num_row_groups):  # one at a time, or Arrow reads far ahead

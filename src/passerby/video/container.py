@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import av
@@ -57,6 +58,21 @@ def has_timestamps(container: InputContainer) -> bool:
 def is_avi(container: InputContainer) -> bool:
     """AVI has only decoding times, and pads gaps with empty frames that count towards its rate and length."""
     return container.format.name == "avi"
+
+
+def always_rises(container: InputContainer) -> bool:
+    """Whether timestamps cannot start again, so that a time can be sought."""
+    return "mp4" in container.format.name or "matroska" in container.format.name
+
+
+def stated_date(container: InputContainer) -> datetime | None:
+    """When the recording began. A camera whose clock was never set says 1904, 1970 or 2000."""
+    tags = {key.lower(): value for key, value in container.metadata.items()}
+    try:
+        date = datetime.fromisoformat(tags.get("com.apple.quicktime.creationdate") or tags["creation_time"])
+    except (KeyError, ValueError):
+        return None
+    return date.replace(tzinfo=date.tzinfo or UTC) if date.year > 2000 else None
 
 
 def stated_rate(container: InputContainer, stream: av.VideoStream) -> float | None:

@@ -56,6 +56,7 @@ class DecodedFrame(Frame):
     ) -> None:
         super().__init__(index, time, size)
         self._picture, self._orientation = picture, orientation
+        self.damaged = picture.is_corrupt
 
     def scaled(self, width: int, height: int) -> Image:
         picture = self._picture

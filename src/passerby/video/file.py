@@ -20,6 +20,7 @@ from passerby.video.source import Frame, Source
 
 _SAMPLING_PIXELS = 150e6  # how much to decode between key frames in order to spread a sample
 _DURATION_SLACK = 0.3  # seconds by which a whole file may fall short of its stated duration
+_SEEK_MARGIN = 2.0  # seconds; a seek goes by decoding times, which run ahead of showing times
 
 
 class VideoFile(Source):
@@ -40,6 +41,8 @@ class VideoFile(Source):
             _, first = next(_decode(container, stream), (0, None))
             if first is None:
                 raise PasserbyError(f"{path}: no frame can be decoded; the video is empty or damaged")
+            self.created = facts.stated_date(container)
+            self._origin = first.pts if facts.always_rises(container) and not self._evenly_spaced else None
             self._orientation = Orientation.of(first)
             width = max(round(first.width * float(stream.sample_aspect_ratio or 1)), 1)
             size = self._orientation.size(width, first.height)
@@ -81,6 +84,17 @@ class VideoFile(Source):
                         time = max(picture.pts - (stream.start_time or 0), 0) * float(stream.time_base)
                     [(_, picture)] = deinterlaced([(None, picture)])
                     yield self._frame(round(time * self._rate), time, picture)
+
+    def _from(self, start: float) -> Iterator[Frame]:
+        if self._origin is None or start < _SEEK_MARGIN:
+            yield from self
+            return
+        with open_video(self.path, self._threads) as (container, stream):
+            container.seek(self._origin + int((start - _SEEK_MARGIN) / stream.time_base), stream=stream)
+            pictures = (picture for _, picture in _decode(container, stream, sought=True))
+            for ticks, picture in deinterlaced((p.pts, p) for p in pictures if p.pts is not None):
+                time = float((ticks - self._origin) * stream.time_base)
+                yield self._frame(round(time * self._rate), time, picture)
 
     def _starting_points(self, count: int) -> Counter[int | None]:
         """Where to seek to (None: nowhere), and how many frames of the sample to take from there."""

@@ -69,7 +69,7 @@ def list_pictures(folder: Path) -> list[Path]:
         for path in folder.iterdir()
         if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
     ]
-    return sorted(paths, key=_numeric_order)
+    return sorted(paths, key=numeric_order)
 
 
 def check_size(width: int, height: int, source: Path | str) -> None:
@@ -78,7 +78,7 @@ def check_size(width: int, height: int, source: Path | str) -> None:
         raise PasserbyError(f"{source}: {width}x{height} is over the limit of {limit}; scale it down first")
 
 
-def _numeric_order(path: Path) -> tuple[list[str | float], str]:
+def numeric_order(path: Path) -> tuple[list[str | float], str]:
     # A name that is one decimal number is a timestamp, so 1.25 comes before 1.5.
     if re.fullmatch(r"\d+\.\d+", path.stem):
         return ["", float(path.stem), ""], path.name

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 
 from passerby.arrays import Image
@@ -17,7 +19,10 @@ class Frame:
         index: its place in the source, from 0. Frames that could not be read leave gaps.
         time: its own timestamp, in seconds from the first frame.
         size: (width, height) of the upright picture in square pixels.
+        damaged: the decoder had to make up part of the picture.
     """
+
+    damaged = False
 
     def __init__(self, index: int, time: float, size: tuple[int, int]) -> None:
         self.index, self.time, self.size = index, time, size
@@ -54,7 +59,10 @@ class Source(ABC):
         footage: size, rate and length. The length may be an estimate, or 0, until a pass has ended.
         frames_read: how many frames the last whole pass gave.
         frames_lost: how many more it should have given, but were damaged or missing.
+        created: when the recording began, if its metadata says.
     """
+
+    created: datetime | None = None
 
     def __init__(self, path: Path, files: list[Path], footage: Footage, size: tuple[int, int]) -> None:
         self.path, self.files, self.size = path, files, size
@@ -70,6 +78,15 @@ class Source(ABC):
     @abstractmethod
     def sample(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the footage, at a cost that does not grow with its length."""
+
+    def between(self, start: float, end: float) -> Iterator[Frame]:
+        """The frames from one second up to another. Their times are exact; their indices may be estimates."""
+        frames = takewhile(lambda frame: frame.time < end - 1e-6, self._from(start))
+        return (frame for frame in frames if frame.time >= start - 1e-6)
+
+    def _from(self, start: float) -> Iterator[Frame]:
+        """The frames from some point at or before `start`."""
+        return iter(self)
 
     def _end_pass(self, *, read: int, total: int) -> None:
         self.frames_read, self.frames_lost = read, total - read

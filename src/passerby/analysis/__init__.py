@@ -1,0 +1,1 @@
+"""From tracks to answers: crossings, zones, speeds, corrections and the report."""

@@ -1,0 +1,43 @@
+"""How well a calibration fits."""
+
+import numpy as np
+
+from passerby.analysis.measure import Measures
+from passerby.analysis.walks import STATURE
+from passerby.arrays import Floats
+from passerby.camera import Camera
+
+
+def point_residuals(camera: Camera, points: Floats) -> Floats:
+    """(N, 2) how far off each of the (N, 4) calibration points is, in pixels and in metres."""
+    pixels, metres = points[:, :2], points[:, 2:]
+    return np.linalg.norm([camera.project(metres) - pixels, camera.to_ground(pixels) - metres], axis=2).T
+
+
+def describe_fit(measures: Measures, points: Floats) -> list[str]:
+    """Sentences about the points that the camera was fitted to or, without any, about people's heights."""
+    camera = measures.camera
+    if camera is None or camera.estimated:
+        return []
+    if len(points) == 4:
+        return ["Four points always fit exactly, so their residuals prove nothing; add a fifth."]
+    if len(points):
+        residuals = point_residuals(camera, points)
+        pixels, metres = np.sqrt((residuals**2).mean(axis=0))
+        worst = int(residuals[:, 0].argmax())
+        return [
+            f"Calibration residuals: {pixels:.1f} px and {metres:.2f} m RMS over {len(points)} points; "
+            f"the worst is point {worst + 1}, at {residuals[worst, 0]:.1f} px."
+        ]
+    rows = measures.sample[(measures.sample[:, 7] > 0) & np.isfinite(measures.sample[:, 5])]
+    if not len(rows) or not camera.pose[:, 2].any():
+        return []
+    # Calibrations differ on whether Z points up or down.
+    up = np.sign(-camera.pose[:, 2] @ camera.pose[:, 3])
+    heads = camera.project(np.column_stack([rows[:, 5:7], np.full(len(rows), up * STATURE)]))
+    expected = rows[:, 3] - heads[:, 1]
+    low, middle, high = np.nanquantile(STATURE * rows[:, 4] / expected, [0.1, 0.5, 0.9])
+    return [
+        f"Calibration residuals: boxes are a median {np.nanmedian(np.abs(rows[:, 4] - expected)):.1f} px off the "
+        f"height of a {STATURE} m person. It makes people {middle:.2f} m tall, 80% of them {low:.2f} to {high:.2f} m."
+    ]

@@ -1,0 +1,1 @@
+"""The output folder: what `passerby track` writes into it, and what `passerby report` redoes."""

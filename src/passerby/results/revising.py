@@ -1,0 +1,163 @@
+"""Redoing a folder's results from its saved tracks."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from passerby.analysis.edits import Edit, checked, edited, read_edits
+from passerby.analysis.marks import parse_pairs
+from passerby.analysis.tables import HEADERS
+from passerby.analysis.walks import is_boxless
+from passerby.camera import Camera
+from passerby.errors import PasserbyError
+from passerby.formats.calibration import camera_from_points
+from passerby.formats.files import PARQUET_FILE
+from passerby.formats.parquet import read_parquet_chunks
+from passerby.results import answers, folder
+from passerby.results.answers import Progress, Summary, has
+from passerby.results.check import draw_check, span_of
+from passerby.results.folder import Staging
+from passerby.results.run import Request, Run, fingerprint
+from passerby.sources import read, read_calibration
+from passerby.tracks import Footage, Tracks
+from passerby.video.joined import Joined
+from passerby.video.pictures import numeric_order
+from passerby.video.source import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """The options that only `report` has, as typed."""
+
+    clear: bool = False
+    camera: Path | None = None
+    points: Sequence[str] = ()
+    edits: Path | None = None
+    begin: str | None = None
+    end: str | None = None
+    sources: Sequence[Path] = ()
+    threads: int = 0
+
+
+def revise(output: Path, request: Request, revision: Revision, progress: Progress) -> Summary:
+    path = output / PARQUET_FILE
+    if not path.is_file():
+        raise PasserbyError(
+            f"{path}: no such file; name a folder from `passerby track`, or `convert` to this"
+        )
+    first = next(read_parquet_chunks(path, joints=False))
+    footage = first.footage
+    before = Run.read(output / folder.RUN_FILE) if (output / folder.RUN_FILE).exists() else _bare_run(path)
+    if not before.sources:  # the tracks may have been replaced by others
+        before = replace(before, duration=_bare_run(path).duration)
+    run = _relocated(replace(before, lines=(), zones=()) if revision.clear else before, revision.sources)
+    run, camera = _calibrated(run.asked(request, footage), revision, first)
+    span = span_of(revision.begin, revision.end, run)
+    inputs = [p for p in (revision.camera, revision.edits) if p] + [Path(p) for p, _ in run.sources]
+
+    with folder.staging(output) as stage:
+        if revision.edits:
+            run = _edit(stage, run, read_edits(revision.edits), camera or first.camera)
+        elif camera:
+            answers.write_tracks(stage, _placed(read_parquet_chunks(path), camera))
+        newly_blurred = run.blur and not before.blur
+        if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
+            answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
+        redraw = has(stage, run, folder.VIDEO_FILE) and (newly_blurred or revision.edits or run.old_video)
+        source = _open(run, footage, revision.threads) if redraw or span else None
+        if redraw and source:
+            answers.draw_video(stage, run, source, progress, revision.threads)
+        elif redraw and newly_blurred:
+            raise PasserbyError(
+                f"{run.sources[0][0]}: the footage is missing or changed, so {folder.VIDEO_FILE} cannot be "
+                "blurred; give --source, or delete that video"
+            )
+        run = replace(run, old_video=bool(redraw and not source))
+        measures = answers.measure(stage, run, progress)
+        if span:
+            draw_check(stage, run, measures, source, span, progress, revision.threads)
+        stale = [name for name in HEADERS if name in run.files]
+        # An earlier check would show other counts, or faces.
+        if newly_blurred or revision.edits or [*run.lines, *run.zones] != [*before.lines, *before.zones]:
+            stale += [name for name in run.files if name == folder.CHECK_FILE]
+        summary = answers.finish(stage, run, measures, stale, inputs)
+    remarks = [f"Edit: {edit}" for edit in run.edits if revision.edits]
+    if span and not source:
+        remarks.append(f"There is no footage, so {folder.CHECK_FILE} has a still background; see --source.")
+    return replace(summary, lines=remarks + summary.lines)
+
+
+def _bare_run(path: Path) -> Run:
+    """For tracks that come from elsewhere, whose frames all count as observed."""
+    duration = 0.0
+    for chunk in read_parquet_chunks(path, joints=False):
+        frame, time = (chunk.frame[-1], chunk.time[-1]) if len(chunk) else (0, 0)
+        duration = max(duration * (not len(chunk)), time + (chunk.footage.frames - frame) / chunk.footage.fps)
+    return Run(title=path.resolve().parent.name, duration=float(duration))
+
+
+def _relocated(run: Run, sources: Sequence[Path]) -> Run:
+    """Other footage would get blurs and tracks in the wrong places, so the sizes have to match."""
+    if not sources:
+        return run
+    spare = [fingerprint(path) for path in sorted(sources, key=numeric_order) if path.exists()]
+    found = []
+    for old, size in run.sources:
+        alike = sorted(
+            (new for new in spare if new[1] == size), key=lambda n: Path(n[0]).name != Path(old).name
+        )
+        if not alike:
+            raise PasserbyError(f"no --source is the footage that was tracked as {old}")
+        found.append(spare.pop(spare.index(alike[0])))
+    if not found:
+        raise PasserbyError("these tracks were made without footage, so --source cannot be matched to them")
+    return replace(run, sources=found)
+
+
+def _open(run: Run, footage: Footage, threads: int) -> Source | None:
+    """The footage that was tracked, if it is still there."""
+    if not run.sources or any(not Path(p).exists() or fingerprint(Path(p))[1] != n for p, n in run.sources):
+        return None
+    parts = [read(path, run.fps, threads=threads) for path, _ in run.sources]
+    source = Joined(parts, run.offsets) if run.offsets else parts[0]
+    return source if source.size == (footage.width, footage.height) else None
+
+
+def _calibrated(run: Run, revision: Revision, tracks: Tracks) -> tuple[Run, Camera | None]:
+    if not (revision.camera or revision.points):
+        return run, None
+    if revision.camera and revision.points:
+        raise PasserbyError("give --camera or --point, not both")
+    if is_boxless(tracks):
+        raise PasserbyError("these tracks have metres but no pixels, so a camera cannot apply to them")
+    if revision.camera:
+        camera, points = read_calibration(revision.camera, tracks.footage)
+    else:
+        pairs = [parse_pairs(text) for text in revision.points]
+        points = np.array([pair.ravel() for pair in pairs if pair is not None and len(pair) == 2])
+        if len(points) < len(pairs):
+            raise PasserbyError(
+                "each --point should be PIXEL_X,PIXEL_Y,GROUND_X,GROUND_Y, the last two in metres"
+            )
+        camera = camera_from_points(points[:, :2], points[:, 2:], tracks.footage.size)
+    return replace(run, points=points.tolist()), camera
+
+
+def _placed(chunks: Iterator[Tracks], camera: Camera | None) -> Iterator[Tracks]:
+    from passerby.tracking.follow import on_ground  # slow to import, and most reports do without
+
+    return (on_ground(chunk, camera) for chunk in chunks)
+
+
+def _edit(stage: Staging, run: Run, edits: list[Edit], camera: Camera | None) -> Run:
+    """Edits always start from the tracker's own result, so that a file can be run again or changed."""
+    if not (stage.folder / folder.ORIGINAL_FILE).exists():
+        shutil.copyfile(stage.folder / PARQUET_FILE, stage.scratch / folder.ORIGINAL_FILE)
+    original = stage.newest(folder.ORIGINAL_FILE)
+    edits = checked(edits, read_parquet_chunks(original, joints=False))
+    answers.write_tracks(stage, _placed((edited(c, edits) for c in read_parquet_chunks(original)), camera))
+    touched = sorted({person for edit in edits for person in edit.ids})
+    return replace(run, edits=[str(edit) for edit in edits], edited=touched)
