@@ -169,7 +169,7 @@ class Job:
 
 def _bare_footage(folder: Path, fps: float | None) -> Footage:
     footage = read_sequence(folder).footage if is_sequence(folder) else Footage(fps_assumed=True)
-    return footage if fps is None else replace(footage, fps=fps, fps_assumed=False)
+    return footage.at_rate(fps)
 
 
 def _calibration(camera: AnyPath | Camera | None, footage: Footage) -> tuple[Camera | None, Floats]:

@@ -1,9 +1,7 @@
 """Opening whatever a user names as footage, and its calibration."""
 
-import math
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +35,7 @@ def read(source: str | os.PathLike[str], fps: float | None = None, *, threads: i
         fps: the true frame rate, where the source states none or a wrong one.
         threads: how many threads decode a video; 0 is one for each core.
     """
-    if fps is not None and not 0 < fps < math.inf:
-        raise PasserbyError(f"the frame rate should be a positive number, not {fps}")
+    unstated = Footage(fps_assumed=True).at_rate(fps)
     path = Path(source)
     if scheme := re.match(r"([a-zA-Z][\w+.-]+):[/\\]", os.fspath(source)):
         # The rest of a URL is left out, since it may hold a password.
@@ -50,7 +47,7 @@ def read(source: str | os.PathLike[str], fps: float | None = None, *, threads: i
         reason = f"cameras and pipes cannot be read; {_ACCEPTED}" if camera else "no such file or folder"
         raise PasserbyError(f"{path}: {reason}")
     if path.suffix.lower() in PICTURE_SUFFIXES:
-        return FrameFolder(path, [path], _at_rate(Footage(fps_assumed=True), fps))
+        return FrameFolder(path, [path], unstated)
     return VideoFile(path, fps, threads=threads)
 
 
@@ -71,7 +68,7 @@ def read_calibration(path: Path, footage: Footage) -> tuple[Camera, Floats]:
 
 def _read_folder(folder: Path, fps: float | None, threads: int) -> Source:
     sequence = read_sequence(folder) if is_sequence(folder) else None
-    footage = _at_rate(sequence.footage if sequence else Footage(fps_assumed=True), fps)
+    footage = (sequence.footage if sequence else Footage(fps_assumed=True)).at_rate(fps)
     inner = sequence.pictures if sequence else folder / "img1"
     videos = sorted(p for p in folder.iterdir() if p.suffix.lower() in _VIDEO_SUFFIXES and p.name[0] != ".")
     frames = list_frames(inner) if inner.is_dir() else []
@@ -91,7 +88,3 @@ def _read_folder(folder: Path, fps: float | None, threads: int) -> Source:
     if sequence:
         source.files.append(folder / INFO_FILE)
     return source
-
-
-def _at_rate(footage: Footage, fps: float | None) -> Footage:
-    return footage if fps is None else replace(footage, fps=fps, fps_assumed=False)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +15,9 @@ from passerby.arrays import Bools, Floats, Ints
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.people import People
+
+if TYPE_CHECKING:
+    import pyarrow
 
 ASSUMED_FPS = 25.0
 
@@ -36,6 +42,12 @@ class Footage:
     @property
     def size(self) -> tuple[int, int] | None:
         return (self.width, self.height) if self.width and self.height else None
+
+    def at_rate(self, fps: float | None) -> Footage:
+        """With the rate that a user gave, if they gave one."""
+        if fps is not None and not 0 < fps < math.inf:
+            raise PasserbyError(f"the frame rate should be a positive number, not {fps}")
+        return self if fps is None else replace(self, fps=fps, fps_assumed=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -128,8 +140,27 @@ class Tracks:
         for start, stop in zip(starts, [*starts[1:], len(self)], strict=False):
             yield int(self.frame[start]), float(self.time[start]), self.people[start:stop]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file in the format that its suffix names: .parquet, or .txt for MOTChallenge."""
+    @property
+    def boxless(self) -> bool:
+        """True of trajectories, such as PedPy's, which have metres but no pixels."""
+        return bool(len(self) and self.people.ground is not None and np.isnan(self.people.boxes).all())
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write a file in the named format, such as "pedpy", or else in the one that its suffix names."""
         from passerby.formats.files import save
 
-        save(self, path)
+        save(self, path, format)
+
+    def to_arrow(self) -> pyarrow.Table:
+        """The columns of `tracks.parquet`."""
+        from passerby.formats.parquet import to_table
+
+        return to_table(self)
+
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame, for those who have installed pandas."""
+        return self.to_arrow().to_pandas()
+
+    def to_polars(self) -> Any:
+        """A polars DataFrame, for those who have installed polars."""
+        return import_module("polars").from_arrow(self.to_arrow())

@@ -124,5 +124,5 @@ def _check_merge(edit: Edit, tracks: Tracks, ids: Ints) -> None:
     apart = second[iou(tracks.people.boxes[first], tracks.people.boxes[second]) == 0]
     if len(apart):
         raise PasserbyError(
-            f"{edit.where}: they are seen in different places in frame {tracks.frame[apart[0]]}; split one first"
+            f"{edit.where}: they are seen apart in frame {tracks.frame[apart[0]]}; split one of them first"
         )

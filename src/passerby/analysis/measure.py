@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.analysis.crossings import NARROWEST_BAND, Crossing, cross
 from passerby.analysis.marks import Mark, Zone, signed_area
-from passerby.analysis.walks import Gatherer, Walk, is_boxless, last_frames, rows_of
+from passerby.analysis.walks import Gatherer, Walk, last_frames, rows_of
 from passerby.arrays import Floats, Ints
 from passerby.timeline import Timeline
 from passerby.tracks import Tracks
@@ -112,7 +112,7 @@ class Measures:
         self, chunks: Callable[[], Iterable[Tracks]], marks: Sequence[Mark], timeline: Timeline, edges: Floats
     ) -> None:
         first = next(iter(chunks()))
-        self.footage, self.camera, self.boxless = first.footage, first.camera, is_boxless(first)
+        self.footage, self.camera, self.boxless = first.footage, first.camera, first.boxless
         self.timeline = timeline
         steps = max(min(_CHART_POINTS, self.footage.frames), 1)
         self.presence = Occupancy(np.linspace(0, timeline.duration, steps + 1), timeline)

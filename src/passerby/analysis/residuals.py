@@ -37,7 +37,8 @@ def describe_fit(measures: Measures, points: Floats) -> list[str]:
     heads = camera.project(np.column_stack([rows[:, 5:7], np.full(len(rows), up * STATURE)]))
     expected = rows[:, 3] - heads[:, 1]
     low, middle, high = np.nanquantile(STATURE * rows[:, 4] / expected, [0.1, 0.5, 0.9])
+    misfit = np.nanmedian(np.abs(rows[:, 4] - expected))
     return [
-        f"Calibration residuals: boxes are a median {np.nanmedian(np.abs(rows[:, 4] - expected)):.1f} px off the "
-        f"height of a {STATURE} m person. It makes people {middle:.2f} m tall, 80% of them {low:.2f} to {high:.2f} m."
+        f"Calibration residuals: boxes are a median {misfit:.1f} px off the height of a {STATURE} m person. "
+        f"It makes people {middle:.2f} m tall, 80% of them {low:.2f} to {high:.2f} m."
     ]

@@ -65,18 +65,13 @@ class Walk:
         return np.hypot(dx, dy) / np.where(after - before >= SPEED_WINDOW - 1e-6, after - before, np.nan)
 
 
-def is_boxless(tracks: Tracks) -> bool:
-    """True of trajectories, as from PedPy. Their lines and zones are in metres."""
-    return bool(len(tracks) and tracks.people.ground is not None and np.isnan(tracks.people.boxes).all())
-
-
 def rows_of(tracks: Tracks) -> Floats:
     """(R, 8) in the layout of `Walk.rows`."""
     people, rows = tracks.people, np.empty((len(tracks), 8))
     rows[:, 0], rows[:, 1] = tracks.time, tracks.frame
     rows[:, 5:7] = np.nan if people.ground is None else people.ground
     rows[:, 7] = 1 if people.seen is None else people.seen
-    if is_boxless(tracks):
+    if tracks.boxless:
         rows[:, 2:4], rows[:, 4] = rows[:, 5:7], STATURE
     else:
         rows[:, 2:4], rows[:, 4] = feet(people.boxes), people.boxes[:, 3] - people.boxes[:, 1]

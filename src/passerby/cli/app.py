@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from passerby.cli.convert import convert
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
 from passerby.cli.report import report
@@ -22,6 +23,7 @@ app.command()(track)
 app.command()(report)
 app.command()(detect)
 app.command("eval")(evaluate)
+app.command()(convert)
 app.command()(synth)
 app.command()(train)
 

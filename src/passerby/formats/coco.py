@@ -14,6 +14,7 @@ from passerby.errors import PasserbyError
 from passerby.people import People
 from passerby.skeleton import JOINTS
 
+PERSON_NAMES = ("person", "people", "pedestrian", "human")
 COCO_JOINTS = [
     "nose",
     *(
@@ -71,12 +72,16 @@ def read_set(path: Path) -> PhotoSet:
         raise PasserbyError(f"{path} is not a COCO data set: an entry lacks {error}") from error
 
 
-def _parse(content: dict, path: Path) -> PhotoSet:
+def person_category(content: dict, path: Path) -> dict:
     categories = content.get("categories") or [{"id": 1, "name": "person"}]
-    people = [c for c in categories if c["name"].lower() in ("person", "people", "pedestrian", "human")]
+    people = [c for c in categories if c["name"].lower() in PERSON_NAMES]
     if not people and len(categories) > 1:
         raise PasserbyError(f"{path} has several categories, and none is named person")
-    person = (people or categories)[0]
+    return (people or categories)[0]
+
+
+def _parse(content: dict, path: Path) -> PhotoSet:
+    person = person_category(content, path)
     names = [name.lower().replace(" ", "_") for name in person.get("keypoints", [])]
     names = ["head_top" if name == "head" else name for name in names]  # CrowdPose's name for it
     by_photo = defaultdict(list)

@@ -12,6 +12,7 @@ from passerby.arrays import Bools, Floats, Ints
 from passerby.boxes import PEDESTRIAN, BoxRows, from_ltwh, to_ltwh
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
+from passerby.formats.outside import own_ids, repeated
 from passerby.formats.table import Table, read_table
 from passerby.people import People
 from passerby.tracks import Footage, Tracks
@@ -64,8 +65,7 @@ def read_mot(path: Path, footage: Footage | None = None) -> Tracks:
     Each row with id -1 is a person of its own. Ground truth with classes gives the pedestrians that count.
     """
     table = _read(path, footage.frames if footage else None)
-    ids = table.values[:, 1].astype(np.int64)
-    ids[ids < 0] = ids.max(initial=0) + 1 + np.arange(np.count_nonzero(ids < 0))
+    ids = own_ids(table.values[:, 1].astype(np.int64))
     _check_unique(table, ids)
     classes = _classes(table)
     if classes is None or not np.isin(table.values[:, 6], (0, 1)).all():
@@ -81,6 +81,8 @@ def mot_writer(path: Path) -> Iterator[Callable[[Tracks], None]]:
 
         def write(tracks: Tracks) -> None:
             people = tracks.people
+            if not np.isfinite(people.boxes).all():
+                raise PasserbyError("MOTChallenge needs boxes, and these tracks lack them; try csv or pedpy")
             ltwh = to_ltwh(people.boxes.astype(np.float64) + 1).tolist()
             rows = zip(tracks.frame.tolist(), tracks.ids.tolist(), ltwh, people.scores.tolist(), strict=True)
             # Columns 8 to 10 stay -1: TrackEval would take a position there for a class.
@@ -168,8 +170,4 @@ def _check_identities(table: Table) -> None:
 
 
 def _check_unique(table: Table, ids: Ints) -> None:
-    frame = table.values[:, 0]
-    order = np.lexsort((ids, frame))
-    again = np.zeros(len(ids), bool)
-    again[order[1:]] = (np.diff(frame[order]) == 0) & (np.diff(ids[order]) == 0)
-    table.refuse(again, "this id is already in this frame")
+    table.refuse(repeated(table.values[:, 0], ids), "this id is already in this frame")

@@ -22,7 +22,7 @@ _METADATA_KEY = b"passerby"
 _CHUNK_ROWS = 16384
 
 # For each column of People that is stored: its type, one person's shape, and the table's columns for it.
-_LAYOUT: dict[str, tuple[type, tuple[int, ...], list[str]]] = {
+LAYOUT: dict[str, tuple[type, tuple[int, ...], list[str]]] = {
     "ids": (np.int64, (), ["id"]),
     "boxes": (np.float32, (4,), ["x1", "y1", "x2", "y2"]),
     "scores": (np.float32, (), ["score"]),
@@ -35,7 +35,7 @@ _LAYOUT: dict[str, tuple[type, tuple[int, ...], list[str]]] = {
 _ALWAYS = ["ids", "boxes", "scores"]
 _SCHEMA = pa.schema(
     [("frame", pa.int64()), ("time", pa.float64())]
-    + [(name, pa.from_numpy_dtype(dtype)) for dtype, _, names in _LAYOUT.values() for name in names]
+    + [(name, pa.from_numpy_dtype(dtype)) for dtype, _, names in LAYOUT.values() for name in names]
 )
 
 
@@ -73,10 +73,14 @@ def parquet_writer(path: Path) -> Iterator[Callable[[Tracks], None]]:
         facts = {
             "format_version": FORMAT_VERSION,
             **asdict(last.footage),
-            "filled": [name for name in _LAYOUT if name in filled],
+            "filled": [name for name in LAYOUT if name in filled],
             "camera": last.camera and last.camera.to_dict(),
         }
         out.add_key_value_metadata({_METADATA_KEY: json.dumps(facts, default=np.generic.item)})
+
+
+def to_table(tracks: Tracks) -> pa.Table:
+    return pa.Table.from_batches([_to_batch(tracks)] if len(tracks) else [], _SCHEMA)
 
 
 def read_parquet(path: Path) -> Tracks:
@@ -90,9 +94,9 @@ def read_parquet_chunks(path: Path, rows: int = _CHUNK_ROWS, *, joints: bool = T
     try:
         with path.open("rb") as file, pq.ParquetFile(file) as table:
             footage, camera, filled = _facts(table, path)
-            filled = [column for column in filled if joints or _LAYOUT[column][1][:1] != (len(JOINTS),)]
+            filled = [column for column in filled if joints or LAYOUT[column][1][:1] != (len(JOINTS),)]
             held = _from_batch(pa.RecordBatch.from_pylist([], _SCHEMA), filled, footage, camera)
-            columns = ["frame", "time", *(name for column in filled for name in _LAYOUT[column][2])]
+            columns = ["frame", "time", *(name for column in filled for name in LAYOUT[column][2])]
             for group in range(table.num_row_groups):  # one at a time, or Arrow reads far ahead
                 for batch in table.iter_batches(rows, [group], columns, use_threads=False):
                     new = _from_batch(batch, filled, footage, camera)
@@ -117,12 +121,12 @@ def _facts(table: pq.ParquetFile, path: Path) -> tuple[Footage, Camera | None, l
             f"{path}: format version {facts['format_version']} is newer than this passerby reads "
             f"({FORMAT_VERSION}); upgrade passerby"
         )
-    needed = ["frame", "time", *(name for column in _ALWAYS for name in _LAYOUT[column][2])]
+    needed = ["frame", "time", *(name for column in _ALWAYS for name in LAYOUT[column][2])]
     if missing := [name for name in needed if name not in names]:
         raise PasserbyError(f"{path}: not a table of tracks; it lacks the columns {', '.join(missing)}")
-    present = [column for column, (_, _, parts) in _LAYOUT.items() if names.issuperset(parts)]
+    present = [column for column, (_, _, parts) in LAYOUT.items() if names.issuperset(parts)]
     if facts is None:  # saved again by a tool that drops metadata, such as pandas
-        firsts = {column: table.read([_LAYOUT[column][2][0]]).column(0) for column in present}
+        firsts = {column: table.read([LAYOUT[column][2][0]]).column(0) for column in present}
         filled = [c for c, values in firsts.items() if c in _ALWAYS or values.null_count < len(values)]
         return Footage(fps_assumed=True), None, filled
     footage = Footage(**{name: facts[name] for name in asdict(Footage())})
@@ -133,7 +137,7 @@ def _facts(table: pq.ParquetFile, path: Path) -> tuple[Footage, Camera | None, l
 def _to_batch(tracks: Tracks) -> pa.RecordBatch:
     given = tracks.people.columns() | {"ids": tracks.ids}
     arrays = [pa.array(tracks.frame), pa.array(tracks.time)]
-    for column, (dtype, _, names) in _LAYOUT.items():
+    for column, (dtype, _, names) in LAYOUT.items():
         if column in given:
             parts = np.ascontiguousarray(given[column].reshape(len(tracks), -1).T)
             arrays += [pa.array(part, from_pandas=True) for part in parts]  # NaN becomes null
@@ -153,7 +157,7 @@ def _from_batch(batch: pa.RecordBatch, filled: list[str], footage: Footage, came
 
     columns = {}
     for column in filled:
-        _, shape, names = _LAYOUT[column]
+        _, shape, names = LAYOUT[column]
         columns[column] = np.stack([values(name) for name in names], axis=1).reshape(len(batch), *shape)
     people = People(**columns)
     return Tracks(frame=values("frame"), time=values("time"), people=people, footage=footage, camera=camera)

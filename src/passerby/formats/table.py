@@ -12,17 +12,19 @@ from passerby.errors import PasserbyError
 
 _PADDING = " \t,;"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_WORDS = {"": "nan", "na": "nan", "null": "nan", "true": "1", "false": "0"}
 _ANY_SEPARATOR = re.compile(r"[\s,;]+")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The rows of a file: (R, C) finite `values`, each row's line number, and the header's names, if any."""
+    """A file's (R, C) `values`, each row's line number, the header's names, and all text above the rows."""
 
     path: Path
     values: Floats
     lines: Sequence[int]
     names: list[str]
+    preamble: str
 
     def refuse(self, bad: Bools, reason: str) -> None:
         """Raise an error that names the first row with a mark in the (R,) or (R, C) `bad`, if any has."""
@@ -30,11 +32,12 @@ class Table:
             raise PasserbyError(f"{self.path}, line {self.lines[np.nonzero(bad)[0][0]]}: {reason}")
 
 
-def read_table(path: Path, *, max_columns: int) -> Table:
+def read_table(path: Path, *, max_columns: int, blanks: bool = False) -> Table:
     """Read rows split by commas, semicolons, tabs or spaces, below any title and header.
 
     Empty rows and `#` comments are skipped, and so are columns of remarks at the right and any past
-    `max_columns`.
+    `max_columns`. The values are finite, unless `blanks` allows for empty cells, which are NaN, and for
+    true and false, which are 1 and 0.
     """
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
@@ -44,8 +47,12 @@ def read_table(path: Path, *, max_columns: int) -> Table:
     first = lines[start] if start < len(lines) else header
     separator = _separator(first.strip(_PADDING))
     names = [name.strip() for name in header.lstrip("# ").split(separator)] if header else []
+    preamble = "\n".join(lines[:start])
     if start == len(lines):
-        return Table(path, np.empty((0, max_columns)), [], names)
+        return Table(path, np.empty((0, max_columns)), [], names, preamble)
+    if blanks:
+        lines[start:] = [_filled(line, separator, len(names)) for line in lines[start:]]
+        first = lines[start]
 
     rows = lines[start : None if lines[-1] else -1]
     numbers: Sequence[int] = range(start + 1, start + 1 + len(rows))
@@ -66,9 +73,18 @@ def read_table(path: Path, *, max_columns: int) -> Table:
             if fault := _fault(row.split(separator), columns, max_columns):
                 raise PasserbyError(f"{path}, line {number}: {fault}")
         raise PasserbyError(f"{path}: not a table of plain numbers")
-    table = Table(path, values, numbers, names)
-    table.refuse(~np.isfinite(values), "a value is NaN or infinite")
+    table = Table(path, values, numbers, names, preamble)
+    table.refuse(np.isinf(values) if blanks else ~np.isfinite(values), "a value is NaN or infinite")
     return table
+
+
+def _filled(row: str, separator: str | None, columns: int) -> str:
+    if row.lstrip(_PADDING)[:1] in "#":
+        return row
+    cells = [_WORDS.get(cell.strip().lower(), cell) for cell in row.split(separator)]
+    while len(cells) > columns and cells[-1] == "nan":
+        cells.pop()
+    return (separator or " ").join(cells + ["nan"] * (columns - len(cells)))
 
 
 def _parse(rows: list[str], separator: str | None, max_columns: int) -> Floats | None:
@@ -103,7 +119,7 @@ def _separator(row: str) -> str | None:
 
 def _fault(fields: list[str], columns: int, max_columns: int) -> str | None:
     for column, field in enumerate(fields[:max_columns], 1):
-        if "," in field or not _NUMBER.fullmatch(field.strip()):
+        if "," in field or not (_NUMBER.fullmatch(field.strip()) or field == "nan"):
             return f"column {column} should be a plain number such as 1234.5, but is {field.strip()[:30]!r}"
     if len(fields) != columns:
         return f"this row has {len(fields)} columns, but the first has {columns}"

@@ -134,6 +134,6 @@ def _cautions(run: Run, measures: Measures) -> Iterator[str]:
     if measures.camera and measures.camera.estimated:
         yield "Metres, speeds and densities are estimated from people's heights; give --camera for true ones."
     if run.moving > MOVING_SHARE:
-        yield f"The camera moves in {run.moving:.0%} of the frames, so lines and zones do not stay on the ground."
+        yield f"The camera moves in {run.moving:.0%} of the frames, so lines and zones drift."
     if run.old_video:
-        yield f"{folder.VIDEO_FILE} shows earlier ids, as the footage was not found; give --source to redraw it."
+        yield f"{folder.VIDEO_FILE} shows earlier ids, as the footage is gone; give --source to redraw it."

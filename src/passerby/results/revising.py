@@ -10,7 +10,6 @@ import numpy as np
 from passerby.analysis.edits import Edit, checked, edited, read_edits
 from passerby.analysis.marks import parse_pairs
 from passerby.analysis.tables import HEADERS
-from passerby.analysis.walks import is_boxless
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.formats.calibration import camera_from_points
@@ -131,7 +130,7 @@ def _calibrated(run: Run, revision: Revision, tracks: Tracks) -> tuple[Run, Came
         return run, None
     if revision.camera and revision.points:
         raise PasserbyError("give --camera or --point, not both")
-    if is_boxless(tracks):
+    if tracks.boxless:
         raise PasserbyError("these tracks have metres but no pixels, so a camera cannot apply to them")
     if revision.camera:
         camera, points = read_calibration(revision.camera, tracks.footage)

@@ -46,7 +46,7 @@ def hide(image: Image, regions: Floats, only: np.ndarray | None = None) -> None:
     height, width = image.shape[:2]
     regions = regions[np.isfinite(regions).all(axis=1)]
     sides = (regions[:, 2:] - regions[:, :2]).max(axis=1, initial=0)
-    # Regions of about one size share a coarse copy of the picture, so a crowd costs no more than a few people.
+    # Regions of about one size share a coarse copy of the picture, so a crowd costs little more than one.
     levels = np.ceil(np.log2(np.maximum(sides / _CELLS, 4)))
     for level in np.unique(levels):
         coarse = max(int(width / 2**level), 1), max(int(height / 2**level), 1)
