@@ -50,7 +50,7 @@ def shrink(solution: Solution) -> None:
                 *([totals.argmin()] if totals.min() < 0 else []),
             }
             for last in sorted((last for last in lasts if elapsed[last] < _LONGEST_END), reverse=True):
-                if solution.attempt({k: path[last + 1 :][::way].copy()}, path[[0, last + 1]]):
+                if solution.attempt({k: path[last + 1 :][::way].copy()}, path[[0, int(last) + 1]]):
                     break
 
 

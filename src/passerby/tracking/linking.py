@@ -14,15 +14,16 @@ from passerby.arrays import Floats, Ints
 from passerby.tracking import kalman, likeness
 from passerby.tracking.assignment import CANDIDATES, assign, offer
 from passerby.tracking.compiled import Record, Records, inner, kernel
-from passerby.tracking.kalman import FILTER, PACE, WIDTH
-from passerby.tracking.matching import too_far
-from passerby.tracking.sightings import corners, exposure
+from passerby.tracking.kalman import FILTER, PACE, WIDTH, X, Y
+from passerby.tracking.matching import jump_gain, too_far
+from passerby.tracking.sightings import box_of, corners, exposure, overlap
 from passerby.tracking.window import Window, cover_at
 
 # Each round's longest gap in seconds, and the least confidence that it accepts.
 _ROUNDS = ((0.25, 0.99), (0.5, 0.95), (1.0, 0.9), (2.0, 0.8), (4.0, 0.7), (np.inf, 0.6), (np.inf, 0.0))
 _HISTORY = 4.0  # seconds of a piece that tell of its end
 _PROOF = 0.05  # worth above even, times seconds, by which an end has been clearly seen
+_MOST_RIVALS = 1500  # heads that a tail is compared with, the soonest first; this keeps the work linear
 _PROBES = 6  # frames of a gap in which cover is looked for
 
 
@@ -57,6 +58,7 @@ def link(window: Window, looks: Looks, settings: Record) -> tuple[list[Ints], Fl
         reach = min(2 * gap, settings["longest_gap"])
         begun, ended = (window.times[window.frames[ends.sightings]] for ends in (heads, tails))
         first, last = np.searchsorted(begun, ended, "right"), np.searchsorted(begun, ended + reach, "right")
+        last = np.minimum(last, first + _MOST_RIVALS)
         _propose(window, tails, heads, first, last, looks.wobble, looks.contrast, settings, columns, gains)
         owners, odds = assign(columns, gains, len(begun))
         made = np.flatnonzero((owners >= 0) & (odds >= least))
@@ -150,6 +152,7 @@ def _propose(
 ) -> None:
     """Offer each piece's tail the heads from `first` to `last`."""
     noise = window.noise
+    fastest = 5 * math.sqrt(max(noise[X, PACE], noise[Y, PACE]))
     for a in range(len(first)):
         i = tails.sightings[a]
         for b in range(first[a], last[a]):
@@ -157,16 +160,18 @@ def _propose(
             leaving, arriving = window.sightings[i], window.sightings[j]
             gap = window.times[window.frames[j]] - window.times[window.frames[i]]
             size = math.sqrt(leaving.size * arriving.size)
-            if abs(leaving.place[0] - arriving.place[0]) > size * (1 + 5 * math.sqrt(noise[0, PACE]) * gap):
+            apart = max(abs(leaving.place[X] - arriving.place[X]), abs(leaving.place[Y] - arriving.place[Y]))
+            if apart > size * (1 + fastest * gap):
                 continue
-            gain = settings.link_gain + _fit(tails.filters[a], heads.filters[b], size, gap, noise, settings)
+            gain = _fit(tails.filters[a], heads.filters[b], size, gap, noise, settings)
+            shared = overlap(box_of(window.boxes, i), box_of(window.boxes, j))
+            jump = jump_gain(shared, gap - window.spans[window.frames[i]], settings)
+            gain = settings.link_gain + max(gain, jump - settings.link_jump_cost)
+            gain += settings.link_agreed_gain * (leaving.serial == arriving.serial)
             if gain < -settings.link_appearance * likeness.CAP:
                 continue
-            gain -= (
-                too_far(leaving, arriving, gap, settings)
-                + settings.link_gap_cost * gap
-                + settings.link_log_gap_cost * math.log(1 + gap / 0.2)
-            )
+            gain -= too_far(leaving, arriving, gap, settings)
+            gain -= settings.link_gap_cost * gap + settings.link_log_gap_cost * math.log(1 + gap / 0.2)
             doubt = math.exp(-tails.weights[a, 0] / _PROOF) + math.exp(-heads.weights[b, 0] / _PROOF)
             gain -= settings.link_weak_cost * min(gap / 0.3, 1.0) * doubt
             clear = min(tails.weights[a, 1], heads.weights[b, 1])

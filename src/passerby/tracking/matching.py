@@ -39,7 +39,6 @@ def propose(
         if not track.id:
             prior -= settings.newcomer_cost
         weak_cost = settings.weak_cost + settings.weak_return_cost * min(track.missed / 0.3, 1.0)
-        jump_gain = settings.jump_gain - settings.jump_fade * math.log(1 + track.missed / 0.1)
         for j in range(len(sightings)):
             s = sightings[j]
             if (
@@ -48,8 +47,7 @@ def propose(
                 or s.quality < settings.least_quality
             ):
                 continue
-            # A box moves as predicted, or jumps, as when someone crouches or steps out from behind a car.
-            jump = jump_gain - settings.jump_slope * (1 - overlap(box, box_of(boxes, j)))
+            jump = jump_gain(overlap(box, box_of(boxes, j)), track.missed, settings)
             gain = prior + max(_fit(f, track.size, noise, s, settings), jump)
             gain -= weak_cost * (1 - s.quality) + settings.change_cost * abs(s.quality - track.quality)
             gain -= too_far(s, track, track.missed + seconds, settings)
@@ -57,6 +55,16 @@ def propose(
                 odds = likeness.evidence(state.remembered[i], looks[j], state.wobble, state.contrast[0])
                 gain += settings.appearance * (1 - s.cover) * odds
             offer(columns, gains, i, j, gain)
+
+
+@inner
+def jump_gain(shared: float, missed: float, settings: Record) -> float:
+    """The gain by overlap alone. Boxes do jump, as when someone crouches or steps out from behind a car."""
+    return (
+        settings.jump_gain
+        - settings.jump_slope * (1 - shared)
+        - settings.jump_fade * math.log(1 + max(missed, 0.0) / 0.1)
+    )
 
 
 @inner

@@ -47,7 +47,7 @@ class Settings:
     change_cost: float = 2.0  # for a quality unlike the track's
     newcomer_cost: float = 4.0  # for a track without an id
     exposed_cost: float = 1.5  # with the log of the time unseen in plain view
-    appearance: float = 1.7  # the weight of its evidence
+    appearance: float = 2.0  # the weight of its evidence
     appearance_time: float = 1.5  # of clear views, for which it is remembered
 
     # A track's life online
@@ -59,31 +59,33 @@ class Settings:
 
     # Linking; the names that recur mean what they do in matching
     link_quality: float = 0.4  # weaker detections are left for the energy to take up
-    cut_confidence: float = 0.8  # online matches that are less sure are undone
+    cut_confidence: float = 0.85  # online matches that are less sure are undone
     cut_gap: float = 0.2  # and so are those across longer gaps
     longest_gap: float = 8.0
-    link_gain: float = -2.3
-    link_slack: float = 1.2
+    link_gain: float = -3.0
+    link_agreed_gain: float = 1.0  # if the online tracker made the same link
+    link_jump_cost: float = 1.5  # for going by overlap alone
+    link_slack: float = 1.4
     link_tails: float = 5.0
     link_gap_cost: float = 0.2  # for each second
     link_log_gap_cost: float = 0.3
     link_exposed_cost: float = 1.0
     link_weak_cost: float = 3.0  # for each end that was never clearly seen
-    link_appearance: float = 1.7
+    link_appearance: float = 1.4
 
     # The energy, in which a second of perfect detections is worth 1
     reach: float = 11.0  # s of E_det, in standard deviations of the sway
-    existence: float = 0.47  # lambda, while detected
+    existence: float = 0.49  # lambda, while detected
     shelter: float = 0.6  # the share of it that full cover waives
     absence: float = 0.06  # lambda, while not detected
     stiffness: float = 1.5  # of E_dyn, against the learned motion model's
     size_stiffness: float = 0.3
     exclusion: float = 0.2  # the weight of E_exc
-    persistence: float = 0.05  # of E_per
-    track_cost: float = 0.04  # of E_reg
+    persistence: float = 0.06  # of E_per
+    track_cost: float = 0.05  # of E_reg
     brevity: float = 0.1  # mu
     loyalty: float = 0.1  # what a unit of a link's log-odds counts for
-    kept_sway: float = 0.7  # the share of it that is put back on the smooth path
+    kept_sway: float = 0.65  # the share of it that is put back on the smooth path
 
     def records(self) -> Records:
         """The form that compiled code takes."""

@@ -64,13 +64,18 @@ class State(NamedTuple):
 
 
 def first_state(settings: Settings) -> State:
+    noise, tallies = first_guess()
+    scene, scale, contrast = (np.zeros(1, kind) for kind in (SCENE, SCALE, CONTRAST))
     return State(
         np.zeros(0, TRACK),
         np.zeros((0, VARIANTS, 4), FILTER),
         np.zeros((0, 0), np.float32),
         np.zeros(0),
-        *first_guess(),
-        *(np.zeros(1, kind) for kind in (SCENE, SCALE, CONTRAST)),
+        noise,
+        tallies,
+        scene,
+        scale,
+        contrast,
         settings.records(),
     )
 
