@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from walkers import looking_down
+from scripted_people import looking_down
 
 from passerby.camera import Camera
 from passerby.errors import PasserbyError

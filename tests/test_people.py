@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from walkers import pose_in
+from scripted_people import pose_in
 
 from passerby.appearance import describe
 from passerby.errors import PasserbyError

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from walkers import looking_down
+from scripted_people import looking_down
 
 from passerby.errors import PasserbyError
 from passerby.formats.calibration import camera_from_points, read_camera, write_camera

@@ -3,7 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from walkers import FOOTAGE, Walker, detect, ticks
+from scripted_people import FOOTAGE, Walker, detect, ticks
 
 from passerby.tracking.background import Background
 from passerby.tracking.follow import follow

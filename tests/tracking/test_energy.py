@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from walkers import Walker, detect, ticks
+from scripted_people import Walker, detect, ticks
 
 from passerby.tracking import jumps
 from passerby.tracking.energy import ANCHOR, energy

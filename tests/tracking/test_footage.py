@@ -5,7 +5,7 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from walkers import run
+from scripted_people import run
 
 import passerby
 from passerby.boxes import iou_matrix

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from walkers import FOOTAGE, looking_down
+from scripted_people import FOOTAGE, looking_down
 
 from passerby.formats.calibration import read_camera
 from passerby.formats.mot import read_mot

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from walkers import FOOTAGE, Walker, detect, ids_of, looking_down, pose_in, rows_of, run, ticks
+from scripted_people import FOOTAGE, Walker, detect, ids_of, looking_down, pose_in, rows_of, run, ticks
 
 from passerby.people import People
 from passerby.tracking.follow import follow

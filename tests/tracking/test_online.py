@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
-from walkers import Walker, detect, looking_down, ticks
+from scripted_people import Walker, detect, looking_down, ticks
 
 from passerby.errors import PasserbyError
 from passerby.people import People

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from walkers import FOOTAGE, Walker, detect, ids_of, pose_in, rows_of, run, ticks
+from scripted_people import FOOTAGE, Walker, detect, ids_of, pose_in, rows_of, run, ticks
 
 from passerby.people import People
 from passerby.skeleton import MIRROR
