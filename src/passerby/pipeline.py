@@ -81,6 +81,7 @@ class Job:
     """One recording, opened and checked.
 
     Attributes:
+        paths: the sources, in the order of time.
         pictures: None where there are only detections.
         points: (N, 4) pixels and metres that the camera was fitted to, if any.
     """
@@ -94,6 +95,8 @@ class Job:
         try:
             parts = [read(path, options.fps, threads=options.threads or 0) for path in sources]
             self.pictures = Joined(parts) if parts[1:] else parts[0]
+            if isinstance(self.pictures, Joined):
+                self.paths = [self.paths[parts.index(part)] for part in self.pictures.parts]
             self.footage = self.pictures.footage
         except NoPictures:
             if options.detections is None or sources[1:]:

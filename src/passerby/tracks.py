@@ -145,6 +145,10 @@ class Tracks:
         """True of trajectories, such as PedPy's, which have metres but no pixels."""
         return bool(len(self) and self.people.ground is not None and np.isnan(self.people.boxes).all())
 
+    def with_boxes(self) -> Tracks:
+        """The rows whose box is known."""
+        return self[np.flatnonzero(np.isfinite(self.people.boxes).all(axis=1))]
+
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write a file in the named format, such as "pedpy", or else in the one that its suffix names."""
         from passerby.formats.files import save

@@ -123,7 +123,10 @@ def test_impossible_marks_are_refused(lines, zones, message):
 
 def test_flow_speed_and_density_agree_with_pedpy(data):
     path = data / "formats/samples/pedpy_bottleneck.txt"
-    theirs, corners = pedpy.load_trajectory(trajectory_file=path), [(-1, 0.5), (1.5, 0.5), (1, 2), (-1, 1.7)]
+    theirs, corners = (
+        pedpy.load_trajectory(trajectory_file=path),
+        [(-1, 0.47), (1.5, 0.53), (1.1, 2), (-0.9, 1.7)],
+    )
     ours = measured(
         passerby.load(path), ["0.4,0,-0.4,0"], [",".join(map(str, np.ravel(corners)))], interval=5
     )

@@ -10,10 +10,11 @@ import numpy as np
 
 from passerby.analysis.marks import Mark
 from passerby.analysis.walks import Walk
+from passerby.arrays import Bools
 
-BAND = 0.125  # of the person's height, on each side: about 20 cm
+# The band, as a share of the person's height, and the seconds: 20 cm for a moment, or 10 cm for longer.
+SETTLING = ((0.125, 0.2), (0.06, 1.0))
 NARROWEST_BAND = 4.0  # pixels
-SETTLING = 0.2  # seconds, and at least two rows
 
 
 class Crossing(NamedTuple):
@@ -35,9 +36,13 @@ def cross(walk: Walk, mark: Mark, narrowest: float = NARROWEST_BAND) -> tuple[bo
     if len(starts) == 1:
         return bool(positive[0]) and len(positive) > 1, []
     ends = np.r_[starts[1:], len(positive)] - 1
-    band = np.minimum(np.maximum(BAND * walk.heights, narrowest), mark.widest_band)
-    clear = np.add.reduceat((np.abs(distance) >= band).astype(int), starts)
-    settled = np.flatnonzero((clear >= 2) & (walk.time[ends] - walk.time[starts] >= SETTLING - 1e-6))
+
+    def settles(share: float, seconds: float) -> Bools:
+        band = np.minimum(np.maximum(share * walk.heights, narrowest), mark.widest_band)
+        clear = np.add.reduceat((np.abs(distance) >= band).astype(int), starts)
+        return (clear >= 2) & (walk.time[ends] - walk.time[starts] >= seconds - 1e-6)
+
+    settled = np.flatnonzero(np.any([settles(*way) for way in SETTLING], axis=0))
     if not len(settled):
         return False, []
 

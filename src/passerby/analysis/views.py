@@ -40,8 +40,8 @@ def above_view(measures: Measures, scene: Image | None) -> dict[str, Any] | None
     places = measures.sample[:, 5:7] * flip
     if not len(places := places[np.isfinite(places).all(axis=1)]):
         return None
-    low, high = np.quantile(places, [0.002, 0.998], axis=0)
-    extent = 1.1 * (high - low) + 2
+    low, high = np.quantile(places, [0.01, 0.99], axis=0)
+    extent = 1.2 * (high - low) + 2
     extent = np.maximum(extent, extent[::-1] * (4 / 3, 3 / 4))  # the shape of a picture
     box = np.r_[(low + high - extent) / 2, extent]
     ground = None
@@ -95,6 +95,5 @@ def _heat(places: Floats, box: Floats) -> np.ndarray:
 
 def _address(image: np.ndarray, kind: str) -> str:
     quality = [cv2.IMWRITE_JPEG_QUALITY, 82] if kind == "jpeg" else []
-    return (
-        f"data:image/{kind};base64,{base64.b64encode(cv2.imencode(f'.{kind}', image, quality)[1]).decode()}"
-    )
+    encoded = cv2.imencode(f".{kind}", image, quality)[1].tobytes()
+    return f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"

@@ -77,6 +77,8 @@ def track(
             f"by {job.pictures.placed_by}" if job.pictures.placed_by else "end to end, as they have no times"
         )
         print(f"Joined {len(sources)} files, {job.title}, placed {placed}.")
+        if job.pictures.frames_repeated:
+            print(f"They overlap, so {job.pictures.frames_repeated:,} frames were left out.")
     print(summary)
     if job.pictures and job.pictures.frames_lost:
         read = f"only {job.pictures.frames_read:,} of {job.footage.frames:,} frames could be read"

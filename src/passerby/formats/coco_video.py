@@ -40,7 +40,7 @@ def parse_coco(content: Any, path: Path) -> Tracks:
             raise PasserbyError(f"{path}: each person should have x, y and v for {len(names)} named joints")
         keypoints = keypoints.reshape(*count, 3)
         flags = keypoints[..., 2]
-        placed = keypoints.any(axis=2) if posetrack else flags > 0
+        placed = np.asarray(keypoints.any(axis=2) if posetrack else flags > 0)
         points = np.where(placed[..., None], keypoints[..., :2], np.nan)
         labelled = np.isin(flags, (0, 1, 2)).all()  # else they are a result's scores
         scores = np.array([row.get("scores") or [1] * len(names) for row in rows], float).reshape(count)

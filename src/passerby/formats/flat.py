@@ -44,7 +44,7 @@ def read_csv(path: Path) -> Tracks:
     frame, ids = keys[:, 0].astype(np.int64), own_ids(keys[:, 1].astype(np.int64))
     table.refuse(repeated(frame, ids), "this id is already in this frame")
 
-    columns = {"scores": np.ones(len(frame))}
+    columns: dict[str, np.ndarray] = {"scores": np.ones(len(frame))}
     for column, (dtype, shape, names) in LAYOUT.items():
         if set(names) <= set(named):
             values = np.column_stack([named[name] for name in names]).reshape(len(frame), *shape)

@@ -80,7 +80,7 @@ def write_openpose(tracks: Tracks, folder: Path) -> None:
             keypoints, hips = np.dstack([points, scores]), [BODY_25.index(name) for name in _sides("hip")]
             both = (scores[:, hips] > 0).all(axis=1, keepdims=True)
             keypoints[:, BODY_25.index("mid_hip")] = (keypoints[:, hips].mean(axis=1) * both).round(3)
-            listed = [
+            listed: list[dict] = [
                 {"person_id": [int(person) - 1]}
                 | {key: [] for key in _OTHER_LISTS}
                 | {"pose_keypoints_2d": joints.ravel().tolist()}

@@ -53,7 +53,7 @@ def joints_from(names: Sequence[str], points: Floats, scores: Floats, hidden: Bo
     if not sources.keys() - {None}:
         return {}
     picks = [sources.get(j, 0) for j in range(len(JOINTS))]
-    known = np.isfinite(points[:, picks]).all(axis=2) & [j in sources for j in range(len(JOINTS))]
+    known = np.isfinite(points[:, picks]).all(axis=2) & np.array([j in sources for j in range(len(JOINTS))])
     return {
         "joints": np.where(known[..., None], points[:, picks], np.nan),
         "joint_scores": np.where(known, scores[:, picks], 0),
@@ -105,4 +105,4 @@ def gathered(path: Path, frames: Sequence[int] | Ints, people: People, footage: 
             f"{path}: someone is in frame {frame[again][0]} twice; is this more than one video?"
         )
     tracks = Tracks(frame=frame, time=frame / footage.fps, people=people, footage=footage)
-    return tracks[np.isfinite(tracks.people.boxes).all(axis=1)]
+    return tracks.with_boxes()

@@ -50,7 +50,7 @@ def write_tracks(stage: Staging, chunks: Iterable[Tracks]) -> None:
     ):
         for chunk in chunks:
             write(chunk)
-            write_text(chunk[np.isfinite(chunk.people.boxes).all(axis=1)])
+            write_text(chunk.with_boxes())
 
 
 def heads_of(stage: Staging, run: Run) -> Heads:
@@ -129,7 +129,7 @@ def _cautions(run: Run, measures: Measures) -> Iterator[str]:
     if measures.footage.fps_assumed:
         yield (
             f"The source states no frame rate, so {measures.footage.fps:g} fps was assumed: times are "
-            "estimates, and there are no speeds. Set it with --fps."
+            "estimates, and there are no speeds. Give --fps to track or convert."
         )
     if measures.camera and measures.camera.estimated:
         yield "Metres, speeds and densities are estimated from people's heights; give --camera for true ones."

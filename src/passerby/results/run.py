@@ -10,6 +10,7 @@ from pathlib import Path
 
 from passerby.analysis.marks import Mark, check_in_view, parse_marks
 from passerby.errors import PasserbyError
+from passerby.sources import read
 from passerby.timeline import Clock, Gap, Timeline, interval_edges, parse_duration
 from passerby.tracks import Footage
 
@@ -33,7 +34,7 @@ class Run:
     """Plain values, as stored.
 
     Attributes:
-        sources: each source's absolute path and size in bytes (0 for a folder), in the order of time.
+        sources: each source's absolute path and size in bytes, in the order of time.
         offsets: the second at which each starts, if they were joined.
         fps: the rate that the user gave.
         gaps: (start, end, reason) of unobserved footage.
@@ -120,4 +121,6 @@ class Run:
 
 
 def fingerprint(source: Path) -> tuple[str, int]:
-    return str(source.resolve()), source.stat().st_size if source.is_file() else 0
+    """Where footage is, and how many bytes it has."""
+    files = read(source).files if source.is_dir() else [source]
+    return str(source.resolve()), sum(file.stat().st_size for file in files)

@@ -111,10 +111,9 @@ class _Witness:
         if pictures is None:
             return replace(run, duration=footage.frames / footage.fps)
         self._watch.finish(footage)
-        paths = [part.path for part in pictures.parts] if isinstance(pictures, Joined) else self._job.paths
         return replace(
             run,
-            sources=[fingerprint(path) for path in paths],
+            sources=[fingerprint(path) for path in self._job.paths],
             offsets=pictures.offsets if isinstance(pictures, Joined) else [],
             duration=self._watch.duration,
             gaps=list(self._watch.gaps),

@@ -9,8 +9,9 @@ from itertools import pairwise
 from passerby.video.source import Source
 
 # Year first, as recorders write it: 20260504_075210, 2026-05-04 07.52.10, 2026-05-04T07h52.
+# Four bare digits after a date may as well be a counter, so they are not taken for a time.
 _STAMP = re.compile(
-    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:\D{0,4})(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\d{3})?)?(Z)?(?!\d)"
+    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)\D{0,4}(?!\d{4}(?!\d))(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\d{3})?)?(Z)?(?!\d)"
 )
 
 
@@ -21,6 +22,12 @@ def date_in_name(name: str) -> datetime | None:
         with suppress(ValueError):
             return datetime(year, month, day, hour, minute, second, 1000 * milli, UTC if found[8] else None)
     return None
+
+
+def rounding(parts: Sequence[Source]) -> float:
+    """The seconds by which `start_dates` may be off: names and metadata hold no fractions."""
+    stamps = [_STAMP.search(part.path.name) for part in parts]
+    return 60 if all(stamp and not stamp[6] for stamp in stamps) else 1
 
 
 def start_dates(parts: Sequence[Source]) -> tuple[list[datetime], str]:

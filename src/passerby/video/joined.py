@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from passerby.errors import PasserbyError
 from passerby.timeline import Clock
-from passerby.video.dates import start_dates
+from passerby.video.dates import rounding, start_dates
 from passerby.video.pictures import numeric_order
 from passerby.video.source import Frame, Source
 
 LONGEST_GAP_DAYS = 7
-_ROUNDING = 1.0  # seconds; names and metadata hold no fractions
 
 
 class Joined(Source):
@@ -21,7 +20,10 @@ class Joined(Source):
         offsets: the second at which each of `parts` starts. It is known after a pass; give it, with the
             parts in their order, to open the same recording again.
         placed_by: what gave the parts' places; empty if they were put end to end.
+        frames_repeated: how many the last pass left out, since an earlier part had shown their time.
     """
+
+    frames_repeated = 0
 
     def __init__(self, parts: Sequence[Source], offsets: Sequence[float] = ()) -> None:
         for part in parts:
@@ -57,18 +59,18 @@ class Joined(Source):
 
     def __iter__(self) -> Iterator[Frame]:
         offsets, read, first, end = [], 0, 0, 0.0  # `first` numbers the part's first frame
+        slack, self.frames_repeated = rounding(self.parts) - 1e-3, 0
         for n, part in enumerate(self.parts):
             step = 1 / part.footage.fps
             # Only a stated start that rounding cannot explain is a gap or an overlap.
-            offset = (
-                self._stated[n] if self._stated and abs(self._stated[n] - end) >= _ROUNDING - 1e-3 else end
-            )
+            offset = self._stated[n] if self._stated and abs(self._stated[n] - end) >= slack else end
             offsets.append(offset)
             index, reached = -1, end
             for frame in part:
                 index, time = frame.index, offset + frame.time
                 if time < end - step / 2:
                     first -= 1
+                    self.frames_repeated += 1
                     continue
                 frame.index, frame.time, reached = first + index, round(time, 9), time + step
                 read += 1

@@ -13,11 +13,12 @@ from passerby.video.source import Frame
 
 SHORTEST_FREEZE = 2.0  # seconds
 _LONGEST_STEP = 1.0  # seconds between frames, past which footage is missing, unless that is its usual pace
-_THUMBNAIL = (192, 108)
+_THUMBNAIL = (320, 180)
 _BLANK_SHARE, _BLANK_LEVELS = 0.97, 5  # the rest may be a recorder's caption
-_REPEAT_SHARE = 0.02  # of the pixels, which may differ in a picture that is compressed a second time
-_MOTION_LEVELS = 12  # more than a key frame changes a picture that stands still
-_SETTLING = 0.5  # seconds that a key frame's change may take to die away
+_REPEAT_SHARE = 0.002  # of the pixels, which may differ in a picture that is compressed a second time
+_FAINT_MOTION, _SURE_MOTION = 8, 48  # grey levels
+_SETTLING = 1.5  # seconds for which an encoder may go on refining a picture that stands still
+_LONGEST_REPEAT = 0.3  # seconds for which a recorder may repeat a slow camera's frame
 
 
 class Watch:
@@ -29,7 +30,8 @@ class Watch:
         self._steps = deque([1 / fps], maxlen=15)
         self._index, self._time = -1, -1 / fps
         self._previous: Image | None = None
-        self._same_since = 0.0  # when the picture last changed at all
+        self._anchor: Image = np.zeros(_THUMBNAIL[::-1], np.uint8)  # the picture when something last moved
+        self._moved = self._changed = 0.0
         self._freeze: tuple[float, float] | None = None
         self._fault = ""
 
@@ -63,16 +65,18 @@ class Watch:
 
     def _compare(self, grey: Image | None, time: float) -> None:
         previous, self._previous = self._previous, grey
-        change = None if grey is None or previous is None else cv2.absdiff(grey, previous)
-        if change is None or change.max() > _MOTION_LEVELS:
+        # Someone far away moves too little between two frames, so motion is judged from where it last was.
+        if grey is None or previous is None or _has_moved(grey, self._anchor):
             self._end_freeze()
-            self._same_since = time
-        elif np.count_nonzero(change) > _REPEAT_SHARE * change.size:
-            self._same_since = time
-            if self._freeze and time > self._freeze[1] + 2 * _SETTLING:
+            self._anchor = self._anchor if grey is None else grey
+            self._moved = self._changed = time
+        elif np.count_nonzero(grey != previous) > _REPEAT_SHARE * grey.size:
+            self._changed = time
+            if self._freeze and time > self._freeze[1] + _SETTLING:
                 self._end_freeze()
-        elif time >= self._same_since + _SETTLING / 2:  # longer than a slow camera's frame is repeated
-            self._freeze = (self._freeze[0] if self._freeze else self._same_since, self.duration)
+        elif time >= self._changed + _LONGEST_REPEAT:
+            start = self._moved if self._changed - self._moved <= _SETTLING else self._changed
+            self._freeze = (self._freeze[0] if self._freeze else start, self.duration)
 
     def _end_freeze(self) -> None:
         if self._freeze and self._freeze[1] - self._freeze[0] >= SHORTEST_FREEZE:
@@ -84,6 +88,13 @@ class Watch:
             start = self.gaps.pop().start if self.gaps[-1].reason == reason else self.gaps[-1].end
         if end > start:
             self.gaps.append(Gap(start, end, reason))
+
+
+def _has_moved(grey: Image, before: Image) -> bool:
+    """A key frame changes a still picture a little all over, whereas motion stands out in one place."""
+    levels = np.cumsum(np.bincount(cv2.absdiff(grey, before).ravel()))
+    noise = int(np.searchsorted(levels, 0.99 * grey.size))
+    return len(levels) - 1 > min(_FAINT_MOTION + 3 * noise, _SURE_MOTION)
 
 
 def _is_blank(grey: Image) -> bool:

@@ -40,7 +40,7 @@ function chart(holder, { from, to, series, label, sideBySide = false, gaps = [],
     }
     series.forEach(([kind, values], k) => {
       const slot = span / values.length;
-      const bar = sideBySide ? Math.min((0.86 * slot) / series.length, 48) : slot;
+      const bar = sideBySide ? Math.min((0.78 * slot) / series.length, 48) : slot;
       const inset = sideBySide ? (slot - bar * series.length) / 2 + k * bar : 0;
       const d = values.map((value, n) => (value ? `M${left + n * slot + inset} ${bottom}V${y(value)}h${bar}V${bottom}z` : ""));
       svg.append(make("path", { class: kind, d: d.join("") }));

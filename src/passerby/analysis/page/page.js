@@ -31,7 +31,7 @@ function showHeader() {
     make("div", { class: "tile" }, make("span", { class: "quiet" }, caption), make("b", {}, value), ...extra);
   const remark = (text) => make("span", { class: "quiet" }, text);
   find("#tiles").append(
-    tile("People tracked", whole(data.everyone), remark("who returns may count again")),
+    tile("People tracked", whole(data.everyone), remark("someone who returns counts again")),
     tile("Most at once", whole(largest(data.presence.most)), remark("hidden people included")),
     tile("Observed", elapsed(data.observed), remark(`${percent(data.observed / (data.duration || 1))} of ${elapsed(data.duration)}`)),
     data.medianSpeed == null
