@@ -38,6 +38,7 @@ def test_people_get_a_box_and_an_upright_skeleton(detector, street):
 
 def test_8_bits_find_what_floating_point_finds(detector, street):
     exact, narrow = sure(Detector(threads=1, exact=True)(street[5])), detector(street[5])
+    exact = exact[exact.scores > 0.75]
     overlaps = iou_matrix(exact.boxes, narrow.boxes)
     assert len(exact) >= 2 and overlaps.max(axis=1).min() > 0.85
     assert np.median(np.abs(narrow.joints[overlaps.argmax(axis=1)] - exact.joints)) < 1

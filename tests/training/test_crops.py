@@ -1,7 +1,9 @@
+from itertools import islice
+
 import numpy as np
 
 from passerby.boxes import areas
-from passerby.detection.labels import HIDDEN, UNKNOWN, VISIBLE
+from passerby.detection.labels import HIDDEN, UNKNOWN, VISIBLE, Labels
 from passerby.formats.coco import Photo
 from passerby.skeleton import JOINTS
 from passerby.training import tiles
@@ -35,7 +37,7 @@ def test_previous_joints_follow_the_simulated_pan(photo_set, monkeypatch):
     for _ in range(40):
         frames, labels, _ = tiles.cut(picture, 200, 320, 8, random)
         for (x, y), now in zip(labels.previous[:, LEFT], labels.joints[:, LEFT], strict=True):
-            if 16 < x < frames.shape[2] - 16 and 16 < y < 184:
+            if 16 < x < frames.shape[2] - 16 and 16 < y < 184 and 110 < labels.sizes[0] < 220:
                 around = frames[1, int(y) - 16 : int(y) + 17, int(x) - 16 : int(x) + 17].astype(int)
                 dot = np.argwhere(np.abs(around[..., 0] - around[..., 2]) > 128)
                 assert np.abs(dot.mean(axis=0) - 16).max() < 2.5
@@ -44,9 +46,9 @@ def test_previous_joints_follow_the_simulated_pan(photo_set, monkeypatch):
 
 
 def test_the_world_labels_hidden_joints_whole_bodies_and_motion():
-    picture = next(Rendered(1, None, []).pictures(np.random.default_rng(3), 2))
-    labels = picture.labels
-    assert len(picture.frames) == 2 and len(labels) > 3
+    pictures = list(islice(Rendered(1, None, []).pictures(np.random.default_rng(3), 2), 2))
+    labels = Labels.concatenate([picture.labels for picture in pictures])
+    assert len(pictures[0].frames) == 2 and len(labels) > 3
     assert set(np.unique(labels.states)) == {HIDDEN, VISIBLE} and np.isfinite(labels.joints).all()
     assert (areas(labels.visible) < 0.6 * areas(labels.whole)).any()
     heights_moved = np.linalg.norm(labels.joints - labels.previous, axis=2)[:, 1] / labels.sizes

@@ -25,8 +25,8 @@ SAME_AS_NEIGHBOUR = 0.45  # IoU above which two touching cells speak of one pers
 SAME_AS_PERSON = 0.65  # IoU above which two people are one
 PEAKS = 4  # candidates for each joint of each person
 # How far the person branch's guess at each joint is off, in units of the person's size.
-GUESS_ERRORS = (0.05, 0.04, 0.045, 0.06, 0.085, 0.045, 0.06, 0.085, 0.045, 0.055, 0.07, 0.045, 0.055, 0.07)
-BACKGROUND_HEAT = 0.01  # where the heatmaps show less than this, the guess decides
+GUESS_ERRORS = (0.07, 0.055, 0.06, 0.085, 0.12, 0.06, 0.085, 0.12, 0.06, 0.075, 0.1, 0.06, 0.075, 0.1)
+BACKGROUND_HEAT = 0.005  # where the heatmaps show less than this, the guess decides
 TAKEN = 0.4  # discount on a peak that a surer person has taken: the constraint of Eq. 6, softened
 LIMB_WEIGHT = 1.5  # of Eq. 4 against the log of a peak's strength
 

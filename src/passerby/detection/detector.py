@@ -19,7 +19,7 @@ from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED, read_model
 from passerby.detection.quantise import quantised
 from passerby.detection.runtime import feed, open_session
-from passerby.detection.scales import SURE, merge, survey_scales, working_scales
+from passerby.detection.scales import SURE, discounted, merge, survey_scales, working_scales
 from passerby.people import People
 from passerby.video.pictures import to_rgb
 from passerby.video.source import Frame
@@ -56,13 +56,14 @@ class Detector:
         """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
         if not isinstance(picture, Frame):
             photo = Frame.of(to_rgb(picture))
-            return self._look(photo, working_scales(self._heights(photo), photo.size, SHORTEST_IN_PHOTO))
+            scales = working_scales(self._heights(photo), photo.size, SHORTEST_IN_PHOTO)
+            return discounted(self._look(photo, scales), scales[0])
         if picture.size != self._size or picture.time < self._time:  # another video
             self.survey([picture])
         elif picture.time >= self._surveyed_at + SURVEY_SECONDS:
             self._note([picture])
         self._time = picture.time
-        return self._look(picture, self._scales, linked=True)
+        return discounted(self._look(picture, self._scales, linked=True), self._scales[0])
 
     def survey(self, frames: Iterable[Frame]) -> None:
         """Start on a new video, choosing its first resolution from frames taken anywhere in it."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,18 +10,19 @@ from passerby.arrays import Floats
 from passerby.boxes import iou_matrix
 from passerby.people import People
 
-TALLEST = 280.0  # pixels of the network's input; it has seen few people taller than this
+TALLEST = 280.0  # pixels of the network's input; it fails on whole people taller than a training crop
 STEP = 2.5  # between two scales that share a picture's people
 MOST_ENLARGED = 2.5
 MOST_PIXELS = 4_500_000  # in one pass
 SURE = 0.4  # the score of a person whose height is worth going by
+CLEAR = 60.0  # pixels of the network's input; fewer than this are weaker evidence of a person
 SAME_PERSON = 0.55  # IoU between scales
 
 
 def survey_scales(size: tuple[int, int]) -> list[float]:
     """Scales, finest first, that between them show every person from about 25 px to the picture's height."""
     finest = min(_native(size), _largest(size))
-    coarsest = min(finest, 1.15 * TALLEST / size[1])
+    coarsest = min(finest, TALLEST / size[1])
     return _ladder(finest, coarsest)
 
 
@@ -31,14 +33,16 @@ def working_scales(heights: Floats, size: tuple[int, int], shortest: float) -> l
     """
     if not len(heights):
         return survey_scales(size)
-    short, tall = np.quantile(heights, [0.1, 0.95])
-    typical = (heights**2).sum() / heights.sum()  # by height, or a distant crowd would outvote everyone near
+    short, tall = np.quantile(heights, 0.1), np.quantile(heights, 0.95, method="higher")
+    # People who are too tall for the finest scale get another, so they have no say in it.
+    served = heights[heights <= max(TALLEST, STEP**2 * short)]
+    typical = (served**2).sum() / served.sum()  # by height, or a distant crowd would outvote everyone near
     # Enlarging adds cost and no detail, so only the typical person is worth it.
     wanted = max(min(shortest / short, _native(size)), 1.5 * shortest / typical)
     finest = float(min(wanted, _largest(size)))
     coarsest = float(min(finest, TALLEST / tall))
-    if finest < 1.7 * coarsest:  # a compromise is better than a second pass
-        return [math.sqrt(finest * coarsest)]
+    if finest < 1.3 * coarsest:  # giving way a little is better than a second pass
+        return [coarsest]
     return _ladder(finest, coarsest)
 
 
@@ -61,8 +65,14 @@ def merge(found: Sequence[People], scales: Sequence[float]) -> People:
     for k in range(len(order)):
         if kept[k]:
             kept[k + 1 :] &= ~rivals[k, k + 1 :]
-    order = order[kept]
-    return people[order[np.argsort(-people.scores[order], kind="stable")]]
+    return people[order[kept]]
+
+
+def discounted(people: People, finest: float) -> People:
+    """Lower the scores of people who are tiny even at the finest scale: most false alarms are among them."""
+    sizes = (people.boxes[:, 2:] - people.boxes[:, :2]).max(axis=1)
+    people = replace(people, scores=people.scores * np.minimum(1, sizes * finest / CLEAR))
+    return people[np.argsort(-people.scores, kind="stable")]
 
 
 def _native(size: tuple[int, int]) -> float:

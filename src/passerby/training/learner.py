@@ -13,7 +13,7 @@ from passerby.training.network import Network
 RATE = 1.6e-3
 BACKBONE_SHARE = 0.5  # of the rate, since the backbone starts out knowing much
 WARM_UP_STEPS = 150  # the optimisers' state is not stored, so every run warms up
-AVERAGED_STEPS = 600
+AVERAGED_STEPS = 1200
 WEIGHT_DECAY = 0.04
 
 

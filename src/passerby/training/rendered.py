@@ -21,7 +21,7 @@ FAINTEST = 0.12  # someone of whom less shows is neither a person to find nor ba
 
 class Rendered:
     name = "virtual world"
-    uses = 2
+    uses = 3
     pool_size = 80
     moves = True
 
