@@ -16,7 +16,9 @@ def train(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The model file. If it exists, training resumes.")
     ],
-    sets: Annotated[list[Path] | None, typer.Argument(help="COCO-format label files.")] = None,
+    sets: Annotated[
+        list[Path] | None, typer.Argument(help="COCO files, or folders of JTA annotations.")
+    ] = None,
     world: Annotated[float, typer.Option(min=0, max=1, help="The virtual world's share of the data.")] = 0.25,
     assets: Annotated[Path | None, typer.Option(help="Clothes, skins and motion for the world.")] = None,
     minutes: Annotated[float, typer.Option(min=0.01, help="How long to train.")] = 60,

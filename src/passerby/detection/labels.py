@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
+from passerby.people import People
 from passerby.skeleton import JOINTS, MIRROR
 
 # What a label says of a joint. One that is HIDDEN may have no position.
@@ -59,6 +60,24 @@ class Labels:
             states=np.full((count, len(JOINTS)), UNKNOWN),
             sizes=(boxes[:, 2:] - boxes[:, :2]).max(axis=1),
             boxed=np.ones(count, bool),
+        )
+
+    @staticmethod
+    def of_people(people: People, before: People | None, visible: Floats, size: tuple[int, int]) -> Labels:
+        """People of whom all is known, in a picture of this size. `before` is the clip's previous frame."""
+        assert people.joints is not None and people.hidden is not None and people.ids is not None
+        previous = np.full(people.joints.shape, np.nan)
+        if before and before.joints is not None and before.ids is not None:
+            _, rows, rows_before = np.intersect1d(people.ids, before.ids, return_indices=True)
+            previous[rows] = before.joints[rows_before]
+        outside = ((people.joints < 0) | (people.joints > size)).any(axis=2)
+        return replace(
+            Labels.of_boxes(people.boxes),
+            visible=visible,
+            whole=people.boxes,
+            joints=people.joints,
+            previous=previous,
+            states=np.where(people.hidden | outside, HIDDEN, VISIBLE),
         )
 
     @staticmethod

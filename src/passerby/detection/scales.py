@@ -10,7 +10,7 @@ from passerby.arrays import Floats
 from passerby.boxes import iou_matrix
 from passerby.people import People
 
-TALLEST = 280.0  # pixels of the network's input; it fails on whole people taller than a training crop
+TALLEST = 240.0  # pixels of the network's input; it gets unsure of people who would fill a training crop
 STEP = 2.5  # between two scales that share a picture's people
 MOST_ENLARGED = 2.5
 MOST_PIXELS = 4_500_000  # in one pass

@@ -18,6 +18,7 @@ from passerby.training.loss import SCALES
 from passerby.training.network import Architecture, Network
 from passerby.training.photos import Photos
 from passerby.training.pictures import Source
+from passerby.training.recorded import Recorded
 from passerby.training.rendered import Rendered
 
 CROP_WORTH = (SIDE / 256) ** 2  # crops are counted as if 256 px square, the unit that the field uses
@@ -87,15 +88,16 @@ def starting_point(
 
 def mixture(sets: Sequence[Path], world: float, assets: Path | None) -> list[Source]:
     """The sources of a run, in which the virtual world makes the share `world` of all tiles."""
-    photos = [Photos(path) for path in sets]
+    photos = [Photos(path) for path in sets if not path.is_dir()]
+    sources: list[Source] = [*photos, *(Recorded(path) for path in sets if path.is_dir())]
     if not world:
-        if not photos:
-            raise PasserbyError("there is nothing to train on; name a COCO file, or leave out --world 0")
-        return list(photos)
-    total = sum(source.share for source in photos)
-    for source in photos:
+        if not sources:
+            raise PasserbyError("there is nothing to train on; name a data set, or leave out --world 0")
+        return sources
+    total = sum(source.share for source in sources)
+    for source in sources:
         source.share *= (1 - world) / total
-    return [*photos, Rendered(world, assets, [path for source in photos for path in source.backdrops()])]
+    return [*sources, Rendered(world, assets, [path for source in photos for path in source.backdrops()])]
 
 
 def train(start: Start, sources: Sequence[Source], output: Path, plan: Plan) -> Iterator[Step]:

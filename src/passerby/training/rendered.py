@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from passerby.detection.fields import CLIP_STEP, LONGEST_CLIP_STEP
-from passerby.detection.labels import HIDDEN, VISIBLE, Labels
-from passerby.skeleton import FROM_JTA
+from passerby.detection.labels import Labels
 from passerby.training.pictures import Picture
-from passerby.world import Truth, World
+from passerby.world import World
 
 SIZE = (640, 480)
 HEIGHTS = ((45, 130), (60, 200), (60, 200), (90, 320), (160, 600))  # of a scene's people, in pixels
@@ -42,23 +40,6 @@ class Rendered:
                 images, truths = zip(*(scene.render(moment - k * step) for k in range(frames)), strict=True)
                 now = truths[0]
                 shown, clear = now.visible > 0, now.visible >= FAINTEST
-                labels = labels_of(now, truths[1] if frames > 1 else None)
+                before = truths[1].people() if frames > 1 else None
+                labels = Labels.of_people(now.people(), before, now.visible_boxes, SIZE)
                 yield Picture(list(images), labels[clear], now.visible_boxes[shown & ~clear], rendered=True)
-
-
-def labels_of(truth: Truth, before: Truth | None) -> Labels:
-    people = truth.people()
-    assert people.joints is not None and people.hidden is not None
-    previous = np.full(people.joints.shape, np.nan)
-    if before:
-        _, rows, rows_before = np.intersect1d(truth.ids, before.ids, return_indices=True)
-        previous[rows] = before.joints[rows_before][:, FROM_JTA]
-    outside = ((people.joints < 0) | (people.joints > SIZE)).any(axis=2)
-    return replace(
-        Labels.of_boxes(people.boxes),
-        visible=truth.visible_boxes,
-        whole=people.boxes,
-        joints=people.joints,
-        previous=previous,
-        states=np.where(people.hidden | outside, HIDDEN, VISIBLE),
-    )
