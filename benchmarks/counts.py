@@ -47,9 +47,8 @@ def cut(video, frames, folder):
         for n in range(PIECES):
             with av.open(str(folder / f"part{n}.mp4"), "w") as piece:
                 stream = piece.add_stream("libx264", source.average_rate, {"qp": "0", "preset": "ultrafast"})
-                stream.width, stream.height = source.width, source.height
-                stream.codec_context.colorspace = source.codec_context.colorspace
-                stream.codec_context.color_range = source.codec_context.color_range
+                for name in ("width", "height", "colorspace", "color_range"):
+                    setattr(stream.codec_context, name, getattr(source.codec_context, name))
                 for tick, picture in enumerate(islice(pictures, -(-frames // PIECES))):
                     picture.pts, picture.time_base = tick, 1 / source.average_rate
                     piece.mux(stream.encode(picture))

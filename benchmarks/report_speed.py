@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,7 +19,7 @@ from passerby.tracks import Footage
 
 FPS, IN_VIEW, EVERY = 10, 10, 20  # someone sets out every 20 frames, and ten are in view
 MARKS = ["--line=400,0,400,720", "--line=900,0,900,720", "--zone=500,300,800,300,800,600,500,600"]
-CAMERA = Camera(intrinsics=np.diag([50.0, 50, 1]), pose=np.c_[np.eye(3), [0, 0, 1]])
+CAMERA = Camera(intrinsics=np.diag([450.0, 450, 1]), pose=np.c_[np.eye(3), [0, 0, 9]])
 
 
 def walkers(start, stop, footage):
@@ -49,7 +48,9 @@ if __name__ == "__main__":
         )
         with sync_playwright() as playwright:
             tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            began = time.monotonic()
+            meter = tab.context.new_cdp_session(tab)
+            meter.send("Performance.enable", {"timeDomain": "threadTicks"})
             tab.goto(page.as_uri())
             tab.wait_for_selector("#people-table td")
-            print(f"It opens in {time.monotonic() - began:.1f} s")
+            metrics = {m["name"]: m["value"] for m in meter.send("Performance.getMetrics")["metrics"]}
+            print(f"Opening it takes Chromium {metrics['TaskDuration']:.1f} s of CPU")

@@ -67,8 +67,9 @@ def test_what_is_drawn_becomes_a_command_that_runs(cli, visit):
     def draw(tool, *points):
         page.click(f"text={tool}")
         for x, y in points:
-            scale = picture.bounding_box()["width"] / 640
-            picture.click(position={"x": x * scale, "y": y * scale})
+            box = picture.bounding_box()
+            scale = box["height"] / 480  # the picture is in the middle of a wider stage
+            picture.click(position={"x": box["width"] / 2 + (x - 320) * scale, "y": y * scale})
 
     draw("Draw a line", (320, 100), (320, 400))
     page.locator("#drawn input").last.fill(NASTY)

@@ -184,7 +184,7 @@ def test_pedpy_gets_even_times_and_only_true_metres(tmp_path):
     "rows",
     [
         ["frame time id x1 y1 x2 y2 ground_x ground_y", "0 0 4 1 2 3 4 1.5 2", "5 0.5 4 1 2 3 4 2.5 2"],
-        ["ID Frame Time ground_y ground_x X1 Y1 X2 Y2", "4 5 0.5 2 2.5 1 2 3 4", "4 0 0 2 1.5 1 2 3 4"],
+        ["ID Frame Time Ground-Y Ground-X X1 Y1 X2 Y2", "4 5 0.5 2 2.5 1 2 3 4", "4 0 0 2 1.5 1 2 3 4"],
         ["# framerate: 10 fps\r\n# id frame x/cm y/cm", "4 5 250 200", "4 0 150 200"],
     ],
 )
@@ -205,6 +205,7 @@ def test_rows_as_people_save_them(tmp_path, rows, separator):
         ("a.txt", "# id frame x y\n1 0 2 3", "unit is not stated"),
         ("a.json", "{", "not JSON"),
         ("a.json", '{"images": [{}]}', "lacks 'id'"),
+        ("a.json", '[{"image_id": 3, "bbox": [1, null, 2, 2]}]', "bbox in image 3"),
         ("a.json", "[1]", "not COCO"),
         ("a.json", '{"people": [{"pose_keypoints_2d": [1, 2, 3]}]}', "neither BODY_25"),
         ("a.xml", "<a", "not XML"),
@@ -216,6 +217,11 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(PasserbyError, match=f"{name}.*{message}"):
         load(tmp_path / name)
+
+
+def test_boxes_with_the_id_first_are_not_taken_for_trajectories(tmp_path):
+    (tmp_path / "a.csv").write_text("id,frame,x,y,w,h\n4,1,11,21,30,40\n")
+    assert load(tmp_path / "a.csv").people.boxes.tolist() == [[10, 20, 40, 60]]
 
 
 def test_tables_for_pandas_and_polars(tmp_path):

@@ -37,7 +37,7 @@ class Edit:
 
 
 def read_edits(path: Path) -> list[Edit]:
-    """One edit a line. Lines above the first edit that hold no ids are a title or a header."""
+    """One edit a line. Lines above the first edit that do not end in a number are a title or a header."""
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
     edits: list[Edit] = []
@@ -49,7 +49,7 @@ def read_edits(path: Path) -> list[Edit]:
         where, action, values = f"{path}, line {number}", words[0], words[1:]
         whole = [int(v.partition(".")[0]) for v in values if re.fullmatch(r"[0-9]{1,15}(\.0*)?", v)]
         fault = f"{where}: this should be {_FORMS}"
-        if action not in _FEWEST and not edits and (not whole or len(whole) < len(values)):
+        if action not in _FEWEST and not edits and not (whole and words[-1].isdecimal()):
             skipped = skipped or fault
             continue
         timed = action in ("split", "swap")

@@ -37,9 +37,9 @@ def number(value: float, digits: int = 3) -> float | int | None:
 
 
 def kind_of_metres(measures: Measures) -> str | None:
-    if measures.camera and measures.camera.estimated:
-        return "estimated"
-    return "calibrated" if measures.camera or np.isfinite(measures.sample[:, 5]).any() else None
+    if measures.camera:
+        return "estimated" if measures.camera.estimated else "calibrated"
+    return "imported" if np.isfinite(measures.sample[:, 5]).any() else None
 
 
 def tables(measures: Measures, clock: Clock) -> dict[str, Iterator[Row]]:

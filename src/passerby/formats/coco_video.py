@@ -46,6 +46,9 @@ def parse_coco(content: Any, path: Path) -> Tracks:
         scores = np.array([row.get("scores") or [1] * len(names) for row in rows], float).reshape(count)
         hidden = (flags == (0 if posetrack else 1)) & labelled
         boxes = from_ltwh(np.array([row.get("bbox") or [np.nan] * 4 for row in rows], float).reshape(-1, 4))
+        for row, box in zip(rows, boxes, strict=True):
+            if row.get("bbox") and not np.isfinite(box).all():
+                raise PasserbyError(f"{path}: a bbox in image {row['image_id']} is not four finite numbers")
         ids = np.array([row.get("track_id", -1) for row in rows], np.int64)
         people = People(
             boxes=np.where(np.isnan(boxes), boxes_around(points), boxes),
@@ -57,8 +60,8 @@ def parse_coco(content: Any, path: Path) -> Tracks:
         width, height = sizes.pop() if len(sizes) == 1 else (None, None)
         fps = float((content.get("info") or {}).get("fps") or 0)
         footage = Footage(
-            width=width,
-            height=height,
+            width=width and int(width),
+            height=height and int(height),
             fps=fps if fps > 0 else ASSUMED_FPS,
             frames=max(frames.values(), default=-1) + 1,
             fps_assumed=not fps > 0,

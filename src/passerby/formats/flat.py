@@ -35,7 +35,8 @@ def write_csv(tracks: Tracks, path: Path) -> None:
 def read_csv(path: Path) -> Tracks:
     """The columns may be in any order, and all but frame, id and the corners may be missing."""
     table = read_table(path, max_columns=1000, blanks=True)
-    named = {name.lower(): column for name, column in zip(table.names, table.values.T, strict=False)}
+    names = [re.sub(r"[\s-]+", "_", name.lower()) for name in table.names]
+    named = dict(zip(names, table.values.T, strict=False))
     if missing := [name for name in _NEEDED if name not in named]:
         raise PasserbyError(f"{path}: the row above the numbers should name the columns {', '.join(missing)}")
     keys = np.column_stack([named["frame"], named["id"]])

@@ -20,7 +20,7 @@ _UNIT = re.compile(r"(?:\bx ?[/(\[] ?|\bin )(mm|cm|m)\b", re.IGNORECASE)
 
 def is_pedpy(head: str) -> bool:
     """Whether the start of a file names the columns `id frame x y`, or states a rate and a unit."""
-    named = re.search(r'\bid[\s,;"]+fr(ame)?[\s,;"]+x\b', head, re.IGNORECASE)
+    named = re.search(r'\bid[\s,;"]+fr(ame)?[\s,;"]+x\b(?!.*\b(w|width)\b)', head, re.IGNORECASE)
     return bool(named or (_RATE.search(head) and _UNIT.search(head)))
 
 

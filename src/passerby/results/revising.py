@@ -84,6 +84,8 @@ def revise(output: Path, request: Request, revision: Revision, progress: Progres
             stale += [name for name in run.files if name == folder.CHECK_FILE]
         summary = answers.finish(stage, run, measures, stale, inputs)
     remarks = [f"Edit: {edit}" for edit in run.edits if revision.edits]
+    if revision.edits and not run.edits:
+        remarks.append(f"{revision.edits} has no edits, so the tracks are the originals.")
     if span and not source:
         remarks.append(f"There is no footage, so {folder.CHECK_FILE} has a still background; see --source.")
     return replace(summary, lines=remarks + summary.lines)

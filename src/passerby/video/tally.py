@@ -50,7 +50,7 @@ def draw_tallies(
     rows = [label(time)]
     for tally in tallies:
         first, last = np.searchsorted(tally.times, [since, time + 1e-6])
-        rows.append(f"{_plain(tally.name)} {tally.direction}: {last - first}")
+        rows.append(f"{_plain(tally.name)}, {tally.direction}: {last - first}")
     for n, row in enumerate(rows, 1):
         pen.label(row, 0, 1.15 * size * n, size, _COLOUR if n > 1 else _WHITE, 0.9)
 

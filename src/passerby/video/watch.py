@@ -17,7 +17,7 @@ _THUMBNAIL = (320, 180)
 _BLANK_SHARE, _BLANK_LEVELS = 0.97, 5  # the rest may be a recorder's caption
 _REPEAT_SHARE = 0.002  # of the pixels, which may differ in a picture that is compressed a second time
 _FAINT_MOTION, _SURE_MOTION = 8, 48  # grey levels
-_SETTLING = 1.5  # seconds for which an encoder may go on refining a picture that stands still
+_SETTLING = 3.0  # seconds for which an encoder may go on refining a picture that stands still
 _LONGEST_REPEAT = 0.3  # seconds for which a recorder may repeat a slow camera's frame
 
 
@@ -67,6 +67,7 @@ class Watch:
         previous, self._previous = self._previous, grey
         # Someone far away moves too little between two frames, so motion is judged from where it last was.
         if grey is None or previous is None or _has_moved(grey, self._anchor):
+            self._freeze = self._freeze and (self._freeze[0], time)
             self._end_freeze()
             self._anchor = self._anchor if grey is None else grey
             self._moved = self._changed = time

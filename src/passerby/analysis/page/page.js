@@ -36,7 +36,7 @@ function showHeader() {
     tile("Observed", elapsed(data.observed), remark(`${percent(data.observed / (data.duration || 1))} of ${elapsed(data.duration)}`)),
     data.medianSpeed == null
       ? tile("Median speed", "–", remark("needs metres and a frame rate"))
-      : tile("Median speed", `${data.medianSpeed.toFixed(2)} m/s`, badge() || remark("from the calibration")),
+      : tile("Median speed", `${data.medianSpeed.toFixed(2)} m/s`, badge() || remark(`in ${data.metres} metres`)),
   );
 }
 
