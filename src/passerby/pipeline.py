@@ -149,7 +149,7 @@ class Job:
         assert self.pictures
         detector = Detector(self.options.model, threads=self.options.threads, exact=self.options.exact)
         if not self.options.online:
-            detector.survey(self.pictures.sample(SURVEY_FRAMES))
+            detector.survey(self.pictures.survey(SURVEY_FRAMES))
         for frame in self.pictures:
             observer(frame, people := detector(frame))
             yield frame.index, frame.time, people

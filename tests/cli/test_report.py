@@ -148,6 +148,7 @@ def test_edits_start_from_the_originals_and_redo_every_output(cli):
         (["--interval", "soon"], "", "length of time"),
         (["--start", "04/05/2026 7:00"], "", "should be a time"),
         (["--from", "50"], "", "no footage between"),
+        (["--start", "08:00", "--from", "09:00"], "", "no footage between"),
         (["--camera", "none.xml"], "", "no such file"),
     ],
 )
@@ -236,6 +237,9 @@ def test_a_video_that_cannot_be_blurred_is_not_passed_off_as_blurred(cli):
     write_clip("a.mp4", 5)
     before = contents()
     assert "cannot be blurred" in cli("report", "out", "--blur").code and contents() == before
+    for name, message in (("detections.parquet", "heads would be missed"), ("run.json", "cannot be blurred")):
+        Path("out", name).unlink()
+        assert message in cli("report", "out", "--blur").code
 
 
 def test_tracking_again_leaves_nothing_stale(cli):

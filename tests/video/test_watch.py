@@ -132,3 +132,12 @@ def test_a_stretch_has_the_frames_and_times_of_a_whole_pass(tmp_path, suffix):
     source = read(write_clip(tmp_path / f"a.{suffix}", 36, ticks=ticks, fps=5, options={"g": "8"}))
     whole = [(round(frame.time, 6), number_of(frame.image)) for frame in source if 6.1 <= frame.time < 9]
     assert [(round(frame.time, 6), number_of(frame.image)) for frame in source.between(6.1, 9)] == whole != []
+
+
+def test_the_detector_surveys_the_same_frames_of_cut_and_uncut_footage(tmp_path):
+    whole = read(write_clip(tmp_path / "whole.mp4", 40, fps=2, options={"g": "9"}))
+    joined = pieces(tmp_path, {"a.mp4": range(7), "b.mp4": range(7, 30), "c.mp4": range(30, 40)})
+    for source in (whole, joined):
+        assert [(f.time, number_of(f.image)) for f in source.survey(5)] == [
+            (n / 2, n) for n in range(4, 40, 8)
+        ]

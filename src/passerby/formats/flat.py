@@ -63,4 +63,5 @@ def read_csv(path: Path) -> Tracks:
         table.refuse(wrong, "the time should be seconds that rise with the frame")
         if frames.any():
             footage = Footage(fps=round(float(np.median(frames[frames > 0] / seconds[frames > 0])), 3))
-    return Tracks(frame=frame, time=time, people=People(**(columns | {"ids": ids})), footage=footage)
+    columns["ids"] = ids
+    return Tracks(frame=frame, time=time, people=People(**columns), footage=footage)

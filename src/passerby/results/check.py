@@ -25,9 +25,8 @@ def span_of(begin: str | None, end: str | None, run: Run) -> tuple[float, float]
     clock = run.clock
     start = 0.0 if begin is None else clock.seconds(begin)
     stop = run.duration if end is None else clock.seconds(end)
-    if (
-        begin and ":" in begin and start > max(stop, run.duration)
-    ):  # an interval that began before the footage
+    # A time of day shortly before the first frame means that day, not the next.
+    if begin and ":" in begin and start > max(stop, run.duration, 43200):
         start -= 86400
     start, stop = max(start, 0), min(stop, run.duration)
     if not run.timeline.observed(start, max(start, stop)):

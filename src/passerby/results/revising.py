@@ -63,6 +63,8 @@ def revise(output: Path, request: Request, revision: Revision, progress: Progres
         elif camera:
             answers.write_tracks(stage, _placed(read_parquet_chunks(path), camera))
         newly_blurred = run.blur and not before.blur
+        if request.blur:
+            _check_blurrable(stage, run)
         if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
             answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
         redraw = has(stage, run, folder.VIDEO_FILE) and (newly_blurred or revision.edits or run.old_video)
@@ -89,6 +91,17 @@ def revise(output: Path, request: Request, revision: Revision, progress: Progres
     if span and not source:
         remarks.append(f"There is no footage, so {folder.CHECK_FILE} has a still background; see --source.")
     return replace(summary, lines=remarks + summary.lines)
+
+
+def _check_blurrable(stage: Staging, run: Run) -> None:
+    """Nobody should be left believing that faces are hidden when they are not."""
+    detections, video = stage.folder / folder.DETECTIONS_FILE, stage.folder / folder.VIDEO_FILE
+    if run.sources and not detections.is_file():
+        raise PasserbyError(f"{detections} is gone, so some heads would be missed; track again with --blur")
+    if video.exists() and not run.sources:
+        raise PasserbyError(
+            f"{video} cannot be blurred, as its footage is not known; track again with --blur"
+        )
 
 
 def _bare_run(path: Path) -> Run:

@@ -42,7 +42,7 @@ class VideoFile(Source):
             if first is None:
                 raise PasserbyError(f"{path}: no frame can be decoded; the video is empty or damaged")
             self.created = facts.stated_date(container)
-            self._origin = first.pts if facts.always_rises(container) and not self._evenly_spaced else None
+            self._origin = first.pts if facts.always_rises(container) else None
             self._orientation = Orientation.of(first)
             width = max(round(first.width * float(stream.sample_aspect_ratio or 1)), 1)
             size = self._orientation.size(width, first.height)
@@ -85,16 +85,30 @@ class VideoFile(Source):
                     [(_, picture)] = deinterlaced([(None, picture)])
                     yield self._frame(round(time * self._rate), time, picture)
 
+    def frame_at(self, index: int) -> Frame | None:
+        wanted = (index - 0.5) / self._rate
+        affordable = _SAMPLING_PIXELS / (self.size[0] * self.size[1]) / self._rate
+        for time, picture in self._sought(wanted) if self._origin is not None else ():
+            if time >= wanted:
+                return self._frame(index, time, picture)
+            if wanted - time > affordable:
+                break
+        return None
+
     def _from(self, start: float) -> Iterator[Frame]:
-        if self._origin is None or start < _SEEK_MARGIN:
-            yield from self
-            return
+        if self._origin is None or self._evenly_spaced:
+            return iter(self)
+        return (self._frame(round(time * self._rate), time, picture) for time, picture in self._sought(start))
+
+    def _sought(self, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Times and pictures from a key frame before `start`."""
+        assert self._origin is not None
         with open_video(self.path, self._threads) as (container, stream):
-            container.seek(self._origin + int((start - _SEEK_MARGIN) / stream.time_base), stream=stream)
-            pictures = (picture for _, picture in _decode(container, stream, sought=True))
+            if sought := start > _SEEK_MARGIN:
+                container.seek(self._origin + int((start - _SEEK_MARGIN) / stream.time_base), stream=stream)
+            pictures = (picture for _, picture in _decode(container, stream, sought=sought))
             for ticks, picture in deinterlaced((p.pts, p) for p in pictures if p.pts is not None):
-                time = float((ticks - self._origin) * stream.time_base)
-                yield self._frame(round(time * self._rate), time, picture)
+                yield float((ticks - self._origin) * stream.time_base), picture
 
     def _starting_points(self, count: int) -> Counter[int | None]:
         """Where to seek to (None: nowhere), and how many frames of the sample to take from there."""

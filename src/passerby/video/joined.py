@@ -91,6 +91,13 @@ class Joined(Source):
                     start = frame.time + 0.5 / part.footage.fps
                     yield frame
 
+    def frame_at(self, index: int) -> Frame | None:
+        for part in self.parts:
+            if index < part.footage.frames:
+                return part.frame_at(index)
+            index -= part.footage.frames
+        return None
+
     def sample(self, count: int) -> Iterator[Frame]:
         picks = [int((n + 0.5) * len(self.parts) / count) for n in range(count)]
         for n in sorted(set(picks)):

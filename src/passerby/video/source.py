@@ -79,6 +79,20 @@ class Source(ABC):
     def sample(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the footage, at a cost that does not grow with its length."""
 
+    def survey(self, count: int) -> Iterator[Frame]:
+        """A sample that does not depend on how the footage is cut into files, unless that costs too much."""
+        total, frames = self.footage.frames, []
+        for index in sorted({int((n + 0.5) * total / count) for n in range(count)}):
+            if not total or (frame := self.frame_at(index)) is None:
+                return self.sample(count)
+            frame.index, frame.time = index, index / self.footage.fps
+            frames.append(frame)
+        return iter(frames)
+
+    def frame_at(self, index: int) -> Frame | None:
+        """That frame, if the rate is even; None where it cannot be reached quickly."""
+        return None
+
     def between(self, start: float, end: float) -> Iterator[Frame]:
         """The frames from one second up to another. Their times are exact; their indices may be estimates."""
         frames = takewhile(lambda frame: frame.time < end - 1e-6, self._from(start))
