@@ -36,8 +36,8 @@ def describe_fit(measures: Measures, points: Floats) -> list[str]:
     up = np.sign(-camera.pose[:, 2] @ camera.pose[:, 3])
     heads = camera.project(np.column_stack([rows[:, 5:7], np.full(len(rows), up * STATURE)]))
     expected = rows[:, 3] - heads[:, 1]
-    if not np.isfinite(expected).any():
-        return ["By this calibration, heads would be behind the camera; is it in metres?"]
+    if (expected > 0).mean() < 0.5:
+        return ["By this calibration, people would not stand upright in the picture; check it."]
     low, middle, high = np.nanquantile(STATURE * rows[:, 4] / expected, [0.1, 0.5, 0.9])
     misfit = np.nanmedian(np.abs(rows[:, 4] - expected))
     return [

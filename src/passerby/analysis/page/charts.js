@@ -18,10 +18,10 @@ function timeTicks(from, to, count) {
 // `series` are [class, values] over equal steps between `from` and `to`: side by side, or else on top of
 // each other. Returns a function that moves a cursor.
 function chart(holder, { from, to, series, label, sideBySide = false, gaps = [], ticks = timeTicks, choose, height = 190 }) {
-  const [left, right, top, bottom] = [38, 16, 8, height - 22];
   const most = Math.max(largest(series.map(([, values]) => largest(values))), 1);
   const step = Math.max(roundStep(most / 4), 1);
   const ceiling = Math.ceil(most / step) * step;
+  const [left, right, top, bottom] = [14 + 8 * whole(ceiling).length, 28, 8, height - 22];
   const cursor = make("line", { class: "cursor", y1: top, y2: bottom, visibility: "hidden" });
   const x = (at) => left + ((at - from) / (to - from || 1)) * (holder.clientWidth - left - right);
   const y = (value) => bottom - (value / ceiling) * (bottom - top);
@@ -40,6 +40,12 @@ function chart(holder, { from, to, series, label, sideBySide = false, gaps = [],
     }
     series.forEach(([kind, values], k) => {
       const slot = span / values.length;
+      if (sideBySide && series.length > 1 && slot < 10) {
+        // Bars this thin would blend into one colour.
+        const d = values.map((value, n) => (value == null ? "" : `${values[n - 1] == null ? "M" : "L"}${left + n * slot} ${y(value)}h${slot}`));
+        svg.append(make("path", { class: `${kind} steps`, d: d.join("") }));
+        return;
+      }
       const bar = sideBySide ? Math.min((0.78 * slot) / series.length, 48) : slot;
       const inset = sideBySide ? (slot - bar * series.length) / 2 + k * bar : 0;
       const d = values.map((value, n) => (value ? `M${left + n * slot + inset} ${bottom}V${y(value)}h${bar}V${bottom}z` : ""));

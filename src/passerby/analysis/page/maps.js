@@ -21,7 +21,8 @@ function marksOf(view, arrows) {
       const [x, y, dx, dy] = mark.arrow.map((value, j) => (j < 2 ? value : sign * value * unit));
       const at = (along, across) => [x + along * dx + across * dy, y + along * dy - across * dx];
       group.append(make("polyline", { points: [at(0, 0), at(1.4, 0), at(0.9, 0.35), at(1.4, 0), at(0.9, -0.35)] }));
-      group.append(label(whole(sum(mark.counts[k])), ...at(2.4, 0), unit));
+      const total = whole(sum(mark.counts[k]));
+      group.append(label(total, ...at(2 + (0.33 * total.length * Math.abs(dx)) / unit, 0), unit));
     });
   });
   return group;

@@ -68,7 +68,7 @@ function showCounts() {
 function showZones() {
   const columns = {
     name: ["Zone"],
-    start: ["From", (text) => (data.start ? text.replace("T", " ") : elapsed(Number(text)))],
+    start: ["From", (text) => (data.start ? text.replace("T", " ") : moment(Number(text)))],
     visits: ["Visits", whole],
     mean_dwell_seconds: ["Mean dwell (s)", fixed(1)],
     mean_people: ["Mean people", fixed(2)],

@@ -23,14 +23,14 @@ const fixed = (digits) => (value) => value.toFixed(digits);
 const percent = (share) => `${Math.floor(100 * share + 1e-3)}%`;
 const estimate = (heading) => (data.metres === "estimated" ? `${heading}, est.` : heading);
 
-function elapsed(seconds) {
+function elapsed(seconds, hours = seconds >= 3600) {
   const total = Math.floor(seconds + 1e-3);
-  const parts = [Math.floor(total / 3600), Math.floor(total / 60) % 60, total % 60].slice(total < 3600 ? 1 : 0);
+  const parts = [Math.floor(total / 3600), Math.floor(total / 60) % 60, total % 60].slice(hours ? 0 : 1);
   return parts.map((part, n) => String(part).padStart(n ? 2 : 1, "0")).join(":");
 }
 
 function moment(seconds) {
-  if (!data.start) return elapsed(seconds);
+  if (!data.start) return elapsed(seconds, Math.max(seconds, data.duration) >= 3600);
   // Read as UTC, so that the viewer's time zone changes nothing.
   const text = new Date(Date.parse(`${data.start}Z`) + Math.round(1000 * seconds)).toISOString();
   return data.dated && data.duration > 86400 ? `${text.slice(5, 10)} ${text.slice(11, 19)}` : text.slice(11, 19);
