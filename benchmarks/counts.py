@@ -47,7 +47,7 @@ def cut(video, frames, folder):
         for n in range(PIECES):
             with av.open(str(folder / f"part{n}.mp4"), "w") as piece:
                 stream = piece.add_stream("libx264", source.average_rate, {"qp": "0", "preset": "ultrafast"})
-                for name in ("width", "height", "colorspace", "color_range"):
+                for name in ("width", "height", "colorspace", "color_range", "chroma_sample_location"):
                     setattr(stream.codec_context, name, getattr(source.codec_context, name))
                 for tick, picture in enumerate(islice(pictures, -(-frames // PIECES))):
                     picture.pts, picture.time_base = tick, 1 / source.average_rate
