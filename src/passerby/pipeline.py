@@ -152,7 +152,8 @@ class Job:
             detector.survey(self.pictures.survey(SURVEY_FRAMES))
         for frame in self.pictures:
             observer(frame, people := detector(frame))
-            yield frame.index, frame.time, people
+            # From boxes alone, a crowd that sets off together can pass for a moving camera.
+            yield frame.index, frame.time, people, frame.image
 
     def _given(self, detections: Tracks, observer: Observer) -> Iterator[Input]:
         if not self.pictures:

@@ -30,7 +30,10 @@ def test_a_coco_file_gives_its_own_ids_and_joint_order(cli, photos):
         "info": {},
         "images": [{"id": 77, "file_name": "2.PNG"}],
         "annotations": [],
-        "categories": [{"id": 3, "name": "dog"}, {"id": 5, "name": "Person", "keypoints": ["left_ankle", "head"]}],
+        "categories": [
+            {"id": 3, "name": "dog"},
+            {"id": 5, "name": "Person", "keypoints": ["left_ankle", "head"]},
+        ],
     }
     (photos / "set.json").write_text(json.dumps(labels))
     assert cli("detect", photos / "set.json", "-o", "r.json").code == 0

@@ -65,6 +65,7 @@ def test_small_and_large_people_are_found_with_no_option(street, heights):
 
 def test_small_people_are_found_after_a_stretch_of_large_ones(street):
     detector, (small, boxes) = Detector(threads=1), staged(street[0], (30, 30))
+    detector.survey([Frame.of(staged(street[0], (800,))[0], time=3600)])
     for second in (0, 5, 10):
         detector(Frame.of(staged(street[0], (800,))[0], time=second))
     assert iou_matrix(boxes, detector(Frame.of(small, time=15)).boxes).max(axis=1).min() > 0.5

@@ -50,7 +50,8 @@ class Detector:
         self._size = (0, 0)
         self._scales: list[float] = []
         self._memories: list[Memory] = []
-        self._surveyed_at = self._time = -math.inf
+        self._time = -math.inf
+        self._next_survey: float | None = None
 
     def __call__(self, picture: Frame | ArrayLike) -> People:
         """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
@@ -60,7 +61,10 @@ class Detector:
             return discounted(self._look(photo, scales), scales[0])
         if picture.size != self._size or picture.time < self._time:  # another video
             self.survey([picture])
-        elif picture.time >= self._surveyed_at + SURVEY_SECONDS:
+        if self._next_survey is None:
+            self._next_survey = picture.time + SURVEY_SECONDS
+        elif picture.time >= self._next_survey:
+            self._next_survey = picture.time + SURVEY_SECONDS
             self._note([picture])
         self._time = picture.time
         return discounted(self._look(picture, self._scales, linked=True), self._scales[0])
@@ -69,17 +73,14 @@ class Detector:
         """Start on a new video, choosing its first resolution from frames taken anywhere in it."""
         self._surveys.clear()
         self._scales = []
-        self._time = self._surveyed_at = -math.inf
+        self._time, self._next_survey = -math.inf, None
         self._note(frames)
 
     def _note(self, frames: Iterable[Frame]) -> None:
-        times = []
         for frame in frames:
             self._surveys.append(self._heights(frame))
             self._size = frame.size
-            times.append(frame.time)
-        if times:
-            self._surveyed_at = min(times)
+        if self._surveys:
             scales = working_scales(np.concatenate(self._surveys), self._size, SHORTEST_IN_VIDEO)
             # A new resolution makes the time linker forget, so a small change is not worth it.
             if len(scales) != len(self._scales) or not np.allclose(scales, self._scales, rtol=0.2):

@@ -33,14 +33,14 @@ def working_scales(heights: Floats, size: tuple[int, int], shortest: float) -> l
     """
     if not len(heights):
         return survey_scales(size)
-    short, tall = np.quantile(heights, 0.1), np.quantile(heights, 0.95, method="higher")
+    short, tall = float(np.quantile(heights, 0.1)), float(np.quantile(heights, 0.95, method="higher"))
     # People who are too tall for the finest scale get another, so they have no say in it.
     served = heights[heights <= max(TALLEST, STEP**2 * short)]
     typical = (served**2).sum() / served.sum()  # by height, or a distant crowd would outvote everyone near
     # Enlarging adds cost and no detail, so only the typical person is worth it.
     wanted = max(min(shortest / short, _native(size)), 1.5 * shortest / typical)
     finest = float(min(wanted, _largest(size)))
-    coarsest = float(min(finest, TALLEST / tall))
+    coarsest = min(finest, TALLEST / tall)
     if finest < 1.3 * coarsest:  # giving way a little is better than a second pass
         return [coarsest]
     return _ladder(finest, coarsest)

@@ -48,17 +48,17 @@ class Pyramid(nn.Module):
 
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
-        self.backbone: Any = timm.create_model(
+        network: Any = timm.create_model(
             backbone, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
         )
-        features = self.backbone.feature_info
+        self.backbone, features = network, network.feature_info
         if features.reduction() != [8, 16, 32]:
             raise PasserbyError(f"the backbone {backbone} does not end with strides 8, 16 and 32")
         widths = features.channels()
         self._last_fine_layer = features.module_name()[0].replace(".", "_")
         if backbone.startswith("mobilenet"):
             # Their last block only widens the features for a classifier.
-            blocks = self.backbone.blocks
+            blocks = network.blocks
             widths[-1], blocks[-1] = blocks[-1][0].conv.in_channels, nn.Identity()
         self.from8 = conv(widths[0], FINE, relu=False)
         self.from16 = conv(widths[1], COARSE, relu=False)
@@ -138,7 +138,7 @@ class Network(nn.Module):
         super().__init__()
         self.architecture = architecture
         self.pyramid = Pyramid(architecture.backbone, pretrained)
-        record = self.pyramid.backbone.pretrained_cfg
+        record: Any = self.pyramid.backbone.pretrained_cfg
         # One figure for all three colours: scaling each on its own costs a third of the whole network.
         self.mean, self.deviation = (float(round(255 * fmean(record[key]))) for key in ("mean", "std"))
         self.drafts = nn.ModuleList(DraftStage() for _ in range(architecture.stages - 1))
