@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from scripted_people import FOOTAGE, Walker, detect, ticks
 
+from passerby.formats.mot import read_mot
+from passerby.formats.sequence import read_sequence
+from passerby.people import People
 from passerby.tracking.background import Background
 from passerby.tracking.follow import follow
 from passerby.tracks import Footage
@@ -33,6 +36,16 @@ def test_a_shaking_camera_is_found_from_the_boxes():
 def test_a_crowd_that_walks_one_way_is_not_a_pan(fps):
     (stretch,) = follow(detect([replace(w, speed=(25, 0)) for w in CROWD], ticks(20, fps)), FOOTAGE)
     assert len(stretch.moving) <= 2 * fps
+
+
+def test_a_dense_crowd_on_a_fixed_camera_is_not_a_pan(data):
+    sequence = read_sequence(data / "sequences/PETS09-S2L2a")
+    random, truth = np.random.default_rng(0), read_mot(sequence.truth, sequence.footage)
+    frames = [
+        (i, t, People(boxes=p.boxes + random.normal(0, 1, p.boxes.shape), scores=p.scores))
+        for i, t, p in truth.by_frame()
+    ]
+    assert sum(len(stretch.moving) for stretch in follow(frames, sequence.footage, online=True)) < 20
 
 
 def test_a_picture_steadies_a_lone_walker(scenery):

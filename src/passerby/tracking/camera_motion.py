@@ -44,6 +44,7 @@ def steady(
         dx = dy = evidence = 0.0
         if count >= _FEWEST:
             dx, dy, evidence = _common_shift(wishes[:count], 1 / (settings.pan_spread * seconds * size) ** 2)
+            evidence = max(evidence - settings.herding * count, 0.0)
         calm = 1 - math.exp(-seconds / _CALM_TIME)
         scene.unrest += calm * (min(evidence, 3 * settings.jolt) - scene.unrest)
         scene.moving = evidence > settings.jolt or scene.unrest > settings.unrest

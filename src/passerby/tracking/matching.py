@@ -11,6 +11,7 @@ from passerby.tracking.sightings import box_of, overlap
 from passerby.tracking.state import State, picture_box
 
 _GATE = 60.0  # squared surprise past which nothing else can make a match
+_MOST_EXPOSED = 0.6  # seconds; whoever is unseen for longer is behind something that is not a person
 _FOOT_ERROR = 0.15  # body heights; near the horizon that is many metres
 
 
@@ -35,7 +36,9 @@ def propose(
         x, y = f[X].p + f[X].u, f[Y].p + f[Y].u
         reach_x = track.size * max(math.sqrt(_GATE * settings.slack * spread(f[X], noise[X], 1.0)), 0.5)
         reach_y = track.size * max(math.sqrt(_GATE * settings.slack * spread(f[Y], noise[Y], 1.0)), 0.5)
-        prior = settings.match_gain - settings.exposed_cost * math.log(1 + track.exposed / 0.2)
+        prior = settings.match_gain - settings.exposed_cost * math.log(
+            1 + min(track.exposed, _MOST_EXPOSED) / 0.2
+        )
         if not track.id:
             prior -= settings.newcomer_cost
         weak_cost = settings.weak_cost + settings.weak_return_cost * min(track.missed / 0.3, 1.0)

@@ -15,12 +15,12 @@ class Settings:
     """Chosen together, on the tuning data that docs/tracking.md names."""
 
     # Detections
-    weak_blur: float = 8.0  # extra variance of a box of no quality, as a multiple of the sway's
-    cover_blur: float = 1.5  # and of one that is wholly covered
+    weak_blur: float = 13.0  # extra variance of a box of no quality, as a multiple of the sway's
+    cover_blur: float = 1.7  # and of one that is wholly covered
     twin_cost: float = 3.0  # worth lost for overlapping a better box
-    least_quality: float = 0.18  # to continue a track
-    birth_quality: float = 0.35  # to begin one
-    even_quality: float = 0.6  # that speaks neither for nor against a person
+    least_quality: float = 0.2  # to continue a track
+    birth_quality: float = 0.27  # to begin one
+    even_quality: float = 0.57  # that speaks neither for nor against a person
 
     # Motion
     sway_time: float = 0.25
@@ -31,31 +31,32 @@ class Settings:
     # The camera's motion, from boxes
     jolt: float = 8.0  # evidence in one frame that it has moved
     unrest: float = 2.0  # or on average, lately
-    pan_spread: float = 0.7  # how far it usually strays from its pan in a second
+    herding: float = 0.2  # evidence, for each person, that a crowd on the move gives by itself
+    pan_spread: float = 1.0  # how far it usually strays from its pan in a second
     pan_time: float = 0.1  # for the pan to follow
 
     # Matching
-    match_gain: float = -1.0
-    slack: float = 1.5  # on the filter's variances
-    tails: float = 4.0  # Student's degrees of freedom for position
+    match_gain: float = -0.3
+    slack: float = 1.6  # on the filter's variances
+    tails: float = 5.0  # Student's degrees of freedom for position
     size_tails: float = 3.0
     jump_gain: float = 10.0  # the least that a box which overlaps fully gains, however surprising
     jump_slope: float = 13.0  # lost as the overlap falls to nothing
     jump_fade: float = 3.0  # lost with the log of the time unseen
-    weak_cost: float = 5.5  # for a detection of no quality
-    weak_return_cost: float = 4.5  # more, for a track that has been unseen
-    change_cost: float = 2.0  # for a quality unlike the track's
-    newcomer_cost: float = 4.0  # for a track without an id
-    exposed_cost: float = 1.5  # with the log of the time unseen in plain view
+    weak_cost: float = 5.8  # for a detection of no quality
+    weak_return_cost: float = 3.6  # more, for a track that has been unseen
+    change_cost: float = 1.6  # for a quality unlike the track's
+    newcomer_cost: float = 4.8  # for a track without an id
+    exposed_cost: float = 2.7  # with the log of the time unseen in plain view
     appearance: float = 2.0  # the weight of its evidence
     appearance_time: float = 1.5  # of clear views, for which it is remembered
 
     # A track's life online
-    proof: float = 0.25  # summed quality above even that earns an id
+    proof: float = 0.32  # summed quality above even that earns an id
     patience: float = 3.0  # unseen, before it ends
-    shown_quality: float = 0.2
-    shown_odds: float = -0.1  # that an unseen person's box is right, to be shown
-    shown_sway: float = 0.8  # the share of it in a shown box
+    shown_quality: float = 0.17
+    shown_odds: float = -0.15  # that an unseen person's box is right, to be shown
+    shown_sway: float = 0.65  # the share of it in a shown box
 
     # Linking; the names that recur mean what they do in matching
     link_quality: float = 0.4  # weaker detections are left for the energy to take up
