@@ -28,9 +28,11 @@ from passerby.tracks import Tracks
 VIDEOS = ("PETS09-S2L1", "PETS09-S2L2a")
 UNLINKED = Settings(cut_confidence=0, cut_gap=np.inf, longest_gap=0)  # the online tracks, as they are
 ROWS = {
-    "online, boxes only": {"online": True, "appearance": False},
+    "online, boxes only": {"online": True, "without": ("appearance", "motion")},
+    "online, without TAFs": {"online": True, "without": ("motion",)},
     "online": {"online": True},
-    "repair, without appearance": {"appearance": False},
+    "repair, without appearance": {"without": ("appearance",)},
+    "repair, without TAFs": {"without": ("motion",)},
     "repair, without linking": {"settings": UNLINKED},
     "repair, without the energy": {"energy": False, "settings": Settings(kept_sway=0)},
     "repair": {},
@@ -40,7 +42,7 @@ ROWS = {
 
 def detected(folder):
     source, detector = passerby.read(folder), passerby.Detector(threads=1)
-    detector.survey(source.sample(SURVEY_FRAMES))
+    detector.survey(source.survey(SURVEY_FRAMES))
     return [(frame.index, frame.time, detector(frame)) for frame in source]
 
 
@@ -59,9 +61,8 @@ def straight_lines(solution, k):
     )
 
 
-def tracked(frames, footage, camera, *, appearance=True, energy=True, ground=False, **options):
-    if not appearance:
-        frames = [(index, time, replace(people, appearance=None)) for index, time, people in frames]
+def tracked(frames, footage, camera, *, without=(), energy=True, ground=False, **options):
+    frames = [(index, time, replace(people, **dict.fromkeys(without))) for index, time, people in frames]
     with ExitStack() as patches:
         if not energy:
             patches.enter_context(patch.object(repair, "improve", drop_weak_paths))

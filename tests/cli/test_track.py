@@ -41,7 +41,9 @@ def test_a_video_without_people_gives_valid_empty_files(cli):
 def test_detections_are_tracked_without_frames(cli):
     Path("seq").mkdir()
     Path("seq/seqinfo.ini").write_text("[Sequence]\nframeRate=10\nseqLength=20\nimWidth=640\nimHeight=480\n")
-    Path("det.txt").write_text("".join(f"{n},-1,{100 + 4 * n},90,40,100,0.9\n" for n in range(1, 21) if n != 9))
+    Path("det.txt").write_text(
+        "".join(f"{n},-1,{100 + 4 * n},90,40,100,0.9\n" for n in range(1, 21) if n != 9)
+    )
     assert cli("track", "seq", "--detections", "det.txt", "-o", "out").code == 0
     tracks = passerby.load("out")
     assert tracks.ids.tolist() == [1] * 20 and np.flatnonzero(~tracks.people.seen).tolist() == [8]
