@@ -60,6 +60,11 @@ def areas(boxes: Floats) -> Floats:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
+def longest_sides(boxes: Floats) -> Floats:
+    """Height or width, whichever is greater: a size that serves for someone lying down too."""
+    return (boxes[..., 2:] - boxes[..., :2]).max(axis=-1)
+
+
 def intersections(a: Floats, b: Floats) -> Floats:
     """The area that each box of `a` shares with its counterpart in `b`; the two broadcast."""
     width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])

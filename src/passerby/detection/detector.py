@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from passerby.appearance import describe
 from passerby.arrays import Floats
+from passerby.boxes import longest_sides
 from passerby.detection.decode import decode
 from passerby.detection.fields import SIZE_STEP, Fields
 from passerby.detection.memory import Memory
@@ -36,7 +37,7 @@ class Detector:
     Args:
         model: a file from `passerby train`; by default the one in the package.
         threads: for the network; by default one for each core.
-        exact: run in floating point, which is slower than 8 bits and slightly more accurate.
+        exact: run in floating point, which is slower than 8 bits.
     """
 
     def __init__(
@@ -90,7 +91,7 @@ class Detector:
         people = self._look(frame, survey_scales(frame.size))
         # A faint person is a better guide than nobody.
         boxes = people.boxes[people.scores >= min(SURE, 0.7 * people.scores.max(initial=0))]
-        return (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
+        return longest_sides(boxes)
 
     def _look(self, frame: Frame, scales: Sequence[float], *, linked: bool = False) -> People:
         memories = self._memories if linked else [Memory() for _ in scales]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
+from passerby.boxes import longest_sides
 from passerby.people import People
 from passerby.skeleton import JOINTS, MIRROR
 
@@ -58,7 +59,7 @@ class Labels:
             joints=np.full((count, len(JOINTS), 2), np.nan),
             previous=np.full((count, len(JOINTS), 2), np.nan),
             states=np.full((count, len(JOINTS)), UNKNOWN),
-            sizes=(boxes[:, 2:] - boxes[:, :2]).max(axis=1),
+            sizes=longest_sides(boxes),
             boxed=np.ones(count, bool),
         )
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from passerby.arrays import Floats
-from passerby.boxes import iou_matrix
+from passerby.boxes import iou_matrix, longest_sides
 from passerby.people import People
 
 TALLEST = 240.0  # pixels of the network's input; it gets unsure of people who would fill a training crop
@@ -70,7 +70,7 @@ def merge(found: Sequence[People], scales: Sequence[float]) -> People:
 
 def discounted(people: People, finest: float) -> People:
     """Lower the scores of people who are tiny even at the finest scale: most false alarms are among them."""
-    sizes = (people.boxes[:, 2:] - people.boxes[:, :2]).max(axis=1)
+    sizes = longest_sides(people.boxes)
     people = replace(people, scores=people.scores * np.minimum(1, sizes * finest / CLEAR))
     return people[np.argsort(-people.scores, kind="stable")]
 

@@ -17,7 +17,7 @@ import numpy as np
 from passerby.arrays import Floats
 from passerby.tracking.compiled import Record, fields, inner
 
-X, Y, WIDTH, HEIGHT = AXES = range(4)
+X, Y, WIDTH, HEIGHT = range(4)
 
 # Place p, speed v, sway u, and their covariances.
 FILTER = fields("p v u pp pv pu vv vu uu")

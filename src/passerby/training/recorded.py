@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from passerby.boxes import longest_sides
 from passerby.detection.fields import CLIP_STEP
 from passerby.detection.labels import Labels
 from passerby.errors import PasserbyError
@@ -58,7 +59,7 @@ def _picture(frames: list[Frame], people: People, before: People | None) -> Pict
     shown = ~people.hidden & ((people.joints >= 0) & (people.joints < size)).all(axis=2)
     low = np.where(shown[..., None], people.joints, np.inf).min(axis=1)
     high = np.where(shown[..., None], people.joints, -np.inf).max(axis=1)
-    margin = FLESH * (people.boxes[:, 2:] - people.boxes[:, :2]).max(axis=1, keepdims=True)
+    margin = FLESH * longest_sides(people.boxes)[:, None]
     framed = people.boxes.clip(0, np.tile(size, 2))
     visible = np.hstack([np.maximum(low - margin, framed[:, :2]), np.minimum(high + margin, framed[:, 2:])])
     clear = shown.sum(axis=1) >= 2
