@@ -4,17 +4,7 @@ import numpy as np
 from numba import njit
 
 from passerby.arrays import Bools, Floats, Image
-from passerby.skeleton import JOINTS
-
-# Where each joint of an upright person is, as shares of the box's width and height.
-_UPRIGHT = np.array(
-    [
-        *[(0.5, 0.02), (0.5, 0.17)],
-        *[(0.33, 0.21), (0.26, 0.37), (0.26, 0.5), (0.67, 0.21), (0.74, 0.37), (0.74, 0.5)],
-        *[(0.4, 0.52), (0.4, 0.73), (0.4, 0.94), (0.6, 0.52), (0.6, 0.73), (0.6, 0.94)],
-    ],
-    dtype=np.float32,
-)
+from passerby.skeleton import JOINTS, upright_joints
 
 # Strips of the body: part, the joints that it runs between, and the tenths of the way that it spans.
 # Left and right share a part, so that turning round changes little.
@@ -46,7 +36,7 @@ def describe(
     """
     boxes = np.asarray(boxes, dtype=np.float32).reshape(-1, 4)
     if joints is None:
-        joints = boxes[:, None, :2] + _UPRIGHT * (boxes[:, None, 2:] - boxes[:, None, :2])
+        joints = upright_joints(boxes)
     if hidden is None:
         hidden = np.zeros((len(boxes), len(JOINTS)), dtype=np.bool_)
     pixels = np.ascontiguousarray(image).view()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -93,6 +93,15 @@ class People:
         if columns["boxes"].ndim != 2:
             raise PasserbyError("People: pick with a mask, a list or a slice, such as people[[0]]")
         return People.adopt(columns)
+
+    def moved(self, scale: Floats, shift: Floats | float = 0.0) -> People:
+        """The same people in another picture's pixels: x and y are multiplied by `scale`, then shifted."""
+        return replace(
+            self,
+            boxes=(self.boxes.reshape(-1, 2) * scale + shift).reshape(-1, 4),
+            joints=None if self.joints is None else self.joints * scale + shift,
+            motion=None if self.motion is None else self.motion * scale,
+        )
 
     def columns(self) -> dict[str, np.ndarray]:
         """The columns that are filled, by name."""

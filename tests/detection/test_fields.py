@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passerby.boxes import centres, iou_matrix
-from passerby.detection.decode import decode, line_integral
+from passerby.detection.decode import decode
 from passerby.detection.encode import encode
 from passerby.detection.fields import OFFSETS
+from passerby.detection.grouping import Earlier, line_integral, path_integral
 from passerby.detection.labels import HIDDEN, UNKNOWN, VISIBLE, Labels
 from passerby.skeleton import JOINTS, LIMBS
 
@@ -138,3 +139,40 @@ def test_what_is_unknown_is_masked_and_not_taught_as_absent():
 def test_peaks_are_wider_for_nearer_people():
     near, far = (encode(person(150, 20, height), SIZE)[0].heat[0].sum() for height in (280, 70))
     assert near > 2.5 * far
+
+
+@given(seed=st.integers(0, 10**6))
+def test_mirrored_fields_are_the_fields_of_the_mirror_image(seed):
+    random = np.random.default_rng(seed)
+    labels = crowd(random, 3)
+    labels.previous[:] += random.normal(0, 6, (3, 14, 2))
+    mirror = labels.moved(np.array([[-1.0, 0, SIZE[0]], [0, 1, 0]]))
+    for ours, expected in zip(encode(labels, SIZE)[0].mirrored(), encode(mirror, SIZE)[0], strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("way", [(0, 0), (24, -8)])
+def test_the_path_integral_is_one_for_the_true_way_back_and_less_for_any_other(way):
+    labels = person(150, 40, 240)
+    labels.previous[:] += way
+    motion, knee = encode(labels, SIZE)[0].motion, labels.joints[0, 9]
+    assert path_integral(motion, 9, *knee, *map(float, way)) == pytest.approx(1)
+    for other in ((-12.0, 4.0), (6.0, -2.0), (72.0, -24.0)):
+        assert path_integral(motion, 9, *knee, *other) < 0.4
+
+
+def test_the_previous_frame_settles_a_limb_that_this_one_leaves_open():
+    wrist, ours, rival = JOINTS.index("left_wrist"), person(150, 40, 200), person(250, 40, 200)
+    rival.joints[0, wrist] = ours.joints[0, wrist] + (24, 0)
+    now = Labels.concatenate([ours, rival])
+    now.previous[0] += (-20, 0)
+    now.previous[1, wrist] = rival.joints[0, wrist] + (-8, -50)
+    fields = encode(now, SIZE)[0]
+    ours.joints[0, wrist] += (14, 0)  # the guess leans to the rival's wrist
+    guessed = encode(ours, SIZE)[0]
+    fields = fields._replace(limbs=0 * fields.limbs, centre=guessed.centre, body=guessed.body)
+    earlier = Earlier(
+        now.previous.astype(np.float32), encode(labelled(now.previous, now.sizes), SIZE)[0].limbs
+    )
+    alone, helped = (decode(fields, 0.2, past).joints[0, wrist] for past in (None, earlier))
+    assert np.linalg.norm(helped - now.joints[0, wrist]) < 3 < np.linalg.norm(alone - now.joints[0, wrist])

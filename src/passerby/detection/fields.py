@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from passerby.arrays import Floats
-from passerby.skeleton import JOINTS, LIMBS
+from passerby.skeleton import JOINTS, LIMBS, MIRROR
 
 STRIDE = 8  # pixels per cell of every field but the heatmaps
 HEAT_STRIDE = 4
@@ -43,3 +45,22 @@ class Fields(NamedTuple):
     centre: Floats
     body: Floats
     motion: Floats
+
+    def mirrored(self) -> "Fields":
+        """The fields of the picture's mirror image."""
+        heat, limbs, centre, body, motion = (field[..., ::-1] for field in self)
+        boxes = body[:OFFSETS] * np.tile([-1, 1, 1, 1], 2).astype(np.float32)[:, None, None]
+        twins = [LIMBS.index((MIRROR[parent], MIRROR[child])) for parent, child in LIMBS]
+        return Fields(
+            heat=heat[[first + joint for first in (0, JOINT_COUNT) for joint in MIRROR]],
+            limbs=_mirrored_vectors(limbs, twins),
+            centre=centre,
+            body=np.concatenate([boxes, _mirrored_vectors(body[OFFSETS:], list(MIRROR))]),
+            motion=_mirrored_vectors(motion, list(MIRROR)),
+        )
+
+
+def _mirrored_vectors(field: Floats, twins: list[int]) -> Floats:
+    vectors = field.reshape(-1, 2, *field.shape[1:])[twins]
+    vectors[:, 0] *= -1
+    return vectors.reshape(field.shape)

@@ -1,13 +1,35 @@
 """Running a model in ONNX Runtime."""
 
+from pathlib import Path
+
+import cv2
 import numpy as np
 import onnx
 import onnxruntime
 
 from passerby.arrays import Floats, Image
-from passerby.detection.fields import CLIP_FRAMES, MEMORY_CHANNELS, STRIDE
+from passerby.detection.fields import CLIP_FRAMES, MEMORY_CHANNELS, SIZE_STEP, STRIDE, Fields
+from passerby.detection.model import read_model
+from passerby.detection.quantise import quantised
 
 onnxruntime.disable_telemetry_events()
+
+
+class Runner:
+    """A model file, ready to run in 8 bits or, if `exact`, in floating point."""
+
+    def __init__(self, model: Path, threads: int | None, exact: bool) -> None:
+        graph, self.record = read_model(model)
+        self._session = open_session(graph if exact else quantised(graph, self.record), threads)
+        self._exact = exact
+
+    def __call__(self, image: Image, past: Floats | None = None) -> tuple[Fields, Floats]:
+        """An RGB picture's fields, and the features that the time linker needs of it later."""
+        pixels = image if self._exact else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+        margins = 0, -image.shape[0] % SIZE_STEP, 0, -image.shape[1] % SIZE_STEP
+        padded = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=[self.record.mean] * 4)
+        *fields, features = self._session.run(None, feed(np.asarray(padded, np.uint8), past))
+        return Fields(*(field[0] for field in fields)), features
 
 
 def open_session(model: onnx.ModelProto, threads: int | None = None) -> onnxruntime.InferenceSession:

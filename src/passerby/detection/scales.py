@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from passerby.arrays import Floats
+from passerby.arrays import Bools, Floats
 from passerby.boxes import iou_matrix, longest_sides
 from passerby.people import People
 
-TALLEST = 240.0  # pixels of the network's input; it gets unsure of people who would fill a training crop
+SHORTEST = 64.0  # pixels of the network's input that short people are brought to
+TALLEST = 240.0  # it gets unsure of people who would fill a training crop
 STEP = 2.5  # between two scales that share a picture's people
 MOST_ENLARGED = 2.5
 MOST_PIXELS = 4_500_000  # in one pass
@@ -26,8 +27,8 @@ def survey_scales(size: tuple[int, int]) -> list[float]:
     return _ladder(finest, coarsest)
 
 
-def working_scales(heights: Floats, size: tuple[int, int], shortest: float) -> list[float]:
-    """The cheapest scales, finest first, that bring people of these heights to `shortest` to TALLEST pixels.
+def working_scales(heights: Floats, size: tuple[int, int]) -> list[float]:
+    """The cheapest scales, finest first, that bring people of these heights to SHORTEST to TALLEST pixels.
 
     One scale serves unless the heights differ too much. The few shortest and tallest people do not count.
     """
@@ -38,7 +39,7 @@ def working_scales(heights: Floats, size: tuple[int, int], shortest: float) -> l
     served = heights[heights <= max(TALLEST, STEP**2 * short)]
     typical = (served**2).sum() / served.sum()  # by height, or a distant crowd would outvote everyone near
     # Enlarging adds cost and no detail, so only the typical person is worth it.
-    wanted = max(min(shortest / short, _native(size)), 1.5 * shortest / typical)
+    wanted = max(min(SHORTEST / short, _native(size)), 1.5 * SHORTEST / typical)
     finest = float(min(wanted, _largest(size)))
     coarsest = min(finest, TALLEST / tall)
     if finest < 1.3 * coarsest:  # giving way a little is better than a second pass
@@ -60,12 +61,16 @@ def merge(found: Sequence[People], scales: Sequence[float]) -> People:
     order = np.argsort(-people.scores / misfit**3, kind="stable")
     order = order[misfit[order] < 1.5]
     rivals = iou_matrix(people.boxes[order], people.boxes[order]) > SAME_PERSON
-    rivals &= level[order, None] != level[order]
-    kept = np.ones(len(order), bool)
-    for k in range(len(order)):
+    return people[order[unrivalled(rivals & (level[order, None] != level[order]))]]
+
+
+def unrivalled(rivals: Bools) -> Bools:
+    """Which to keep of N people, best first, so that no two are (N, N) `rivals`."""
+    kept = np.ones(len(rivals), bool)
+    for k in range(len(rivals)):
         if kept[k]:
             kept[k + 1 :] &= ~rivals[k, k + 1 :]
-    return people[order[kept]]
+    return kept
 
 
 def discounted(people: People, finest: float) -> People:

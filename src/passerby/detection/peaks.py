@@ -1,0 +1,61 @@
+"""The candidates for one person's joint: the peaks of its heatmaps near the person branch's guess."""
+
+import math
+
+import numba
+import numpy as np
+
+from passerby.arrays import Floats
+from passerby.detection.fields import HEAT_STRIDE, JOINT_COUNT
+
+PEAKS = 4  # at most
+BACKGROUND_HEAT = 0.005  # where the heatmaps show less than this, the guess decides
+
+
+@numba.njit(cache=True, nogil=True)
+def _summit(before: float, at: float, after: float) -> float:
+    """Where a Gaussian through three samples peaks, in cells from the middle one."""
+    curve = math.log(at * at / (before * after))
+    return 0.5 * math.log(after / before) / curve if curve > 1e-9 else 0.0
+
+
+@numba.njit(cache=True, nogil=True)
+def find_peaks(heat: Floats, joint: int, x: float, y: float, error: float, peaks: Floats) -> int:
+    """Fill `peaks` with x, y and strength, best first, of the heat weighted by closeness to the guess x, y.
+
+    There is always one: without any heat, it is the guess itself.
+    """
+    x, y, error = x / HEAT_STRIDE, y / HEAT_STRIDE, max(1.0, error / HEAT_STRIDE)
+    reach = min(math.ceil(2.8 * error), 48)
+    side, top, left = 2 * reach + 1, math.floor(y) - reach, math.floor(x) - reach
+    near_x = np.empty(side)
+    for c in range(side):
+        near_x[c] = math.exp(-0.5 * ((left + c + 0.5 - x) / error) ** 2)
+    window = np.empty((side, side))
+    for r in range(side):
+        near_y = math.exp(-0.5 * ((top + r + 0.5 - y) / error) ** 2)
+        for c in range(side):
+            value = BACKGROUND_HEAT
+            if 0 <= top + r < heat.shape[1] and 0 <= left + c < heat.shape[2]:
+                value += heat[joint, top + r, left + c] + heat[JOINT_COUNT + joint, top + r, left + c]
+            window[r, c] = value * near_x[c] * near_y
+    peaks[0, 0], peaks[0, 1], peaks[0, 2] = x * HEAT_STRIDE, y * HEAT_STRIDE, BACKGROUND_HEAT
+    count = 0
+    for r in range(1, side - 1):
+        for c in range(1, side - 1):
+            at = window[r, c]
+            if at <= max(window[r, c - 1], window[r - 1, c]) or at < max(window[r, c + 1], window[r + 1, c]):
+                continue
+            slot = count
+            while slot and peaks[slot - 1, 2] < at:
+                slot -= 1
+            if slot == PEAKS:
+                continue
+            count = min(count + 1, PEAKS)
+            for later in range(count - 1, slot, -1):
+                for k in range(3):
+                    peaks[later, k] = peaks[later - 1, k]
+            peaks[slot, 0] = (left + c + 0.5 + _summit(window[r, c - 1], at, window[r, c + 1])) * HEAT_STRIDE
+            peaks[slot, 1] = (top + r + 0.5 + _summit(window[r - 1, c], at, window[r + 1, c])) * HEAT_STRIDE
+            peaks[slot, 2] = at
+    return max(count, 1)
