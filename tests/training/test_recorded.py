@@ -6,7 +6,7 @@ import pytest
 from passerby.errors import PasserbyError
 from passerby.synthesis import Clip, write_clips
 from passerby.training.crops import Batches
-from passerby.training.loop import mixture
+from passerby.training.mixture import mixture
 
 
 def test_jta_clips_give_the_worlds_joints_and_their_motion(tmp_path):
@@ -25,7 +25,7 @@ def test_jta_clips_give_the_worlds_joints_and_their_motion(tmp_path):
         ):
             errors = np.abs(ours[:, None] - truth.people().joints).max(axis=(2, 3)).min(axis=1)
             assert np.nanmax(errors) < 0.02
-    clips, targets, weights = next(iter(Batches([source], 4, seed=0)))
+    clips, targets, weights = next(iter(Batches([source], 4, seed=[0])))
     assert clips.shape[:2] == (2, 8) and weights[4].sum() > 0 and all(t.isfinite().all() for t in targets)
 
 

@@ -2,14 +2,19 @@
 
 import math
 import time
+from collections import deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from passerby.errors import PasserbyError
+
+if TYPE_CHECKING:
+    from passerby.training.loop import Step
 
 
 def train(
@@ -17,7 +22,8 @@ def train(
         Path, typer.Option("--output", "-o", help="The model file. If it exists, training resumes.")
     ],
     sets: Annotated[
-        list[Path] | None, typer.Argument(help="COCO files, or folders of JTA annotations.")
+        list[Path] | None,
+        typer.Argument(help="COCO files, folders of JTA annotations, or MOTChallenge folders."),
     ] = None,
     world: Annotated[float, typer.Option(min=0, max=1, help="The virtual world's share of the data.")] = 0.25,
     assets: Annotated[Path | None, typer.Option(help="Clothes, skins and motion for the world.")] = None,
@@ -34,8 +40,10 @@ def train(
     checkpoint_minutes: Annotated[float, typer.Option(min=0, help="How often the model is written.")] = 5,
     decay: Annotated[bool, typer.Option("--decay", help="Lower the rate to zero: for a last run.")] = False,
     device: Annotated[str | None, typer.Option(help="cpu or cuda. By default cuda, if there is one.")] = None,
-    batch: Annotated[int, typer.Option(min=1, help="Crops in a step.")] = 14,
-    workers: Annotated[int, typer.Option(min=0, help="Processes that make crops.")] = 1,
+    batch: Annotated[int | None, typer.Option(min=1, help="Crops in a step: 20, or 48 on a GPU.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=0, help="Processes that make crops: 1, or for a GPU one for each core.")
+    ] = None,
     threads: Annotated[
         int | None, typer.Option(min=1, help="For the network. By default, all cores.")
     ] = None,
@@ -48,48 +56,54 @@ def train(
         from passerby.training import loop
     except ModuleNotFoundError as error:
         raise PasserbyError(f"training needs {error.name}; install passerby with its `train` extra") from None
-    from passerby.cli.progress import progress_bar
     from passerby.formats.coco import read_set
+    from passerby.training.mixture import mixture
     from passerby.training.network import Architecture
+    from passerby.training.team import join
 
-    sources = loop.mixture(sets or [], world, assets)
     if validate:
         read_set(validate)
     if threads:
         torch.set_num_threads(threads)
-    start = loop.starting_point(output, model, Architecture(backbone, stages) if backbone else None)
     plan = loop.Plan(
         minutes=minutes,
         crops=crops or math.inf,
         decay=decay,
         batch=batch,
         workers=workers,
-        device=device or ("cuda" if torch.cuda.is_available() else "cpu"),
         compiled=compiled,
         checkpoint_minutes=checkpoint_minutes,
     )
-    print(
-        f"Training on {plan.device} from {start.origin}, which has seen {start.crops_seen:,} crops",
-        flush=True,
-    )
-    steps: list[loop.Step] = []
-    then, seen_then = time.monotonic(), start.crops_seen
+    with join(device) as team:
+        start = loop.starting_point(output, model, Architecture(backbone, stages) if backbone else None)
+        steps = loop.train(start, mixture(sets or [], world, assets, start.file), output, plan, team)
+        if team.rank:
+            deque(steps, maxlen=0)
+            return
+        place = team.device.type + (f" in {team.size} processes" if team.size > 1 else "")
+        print(
+            f"Training on {place} from {start.origin}, which has seen {start.crops_seen:,} crops", flush=True
+        )
+        for summary in _checkpoints(steps, start.crops_seen):
+            print(f"Saved {output} at {summary}", flush=True)
+            if validate:
+                print(_validation(output, validate, threads), flush=True)
+
+
+def _checkpoints(steps: Iterable["Step"], seen: int) -> Iterator[str]:
+    """Show the progress, and sum up the steps that led to each checkpoint."""
+    from passerby.cli.progress import progress_bar
+
+    recent, then = [], time.monotonic()
     with progress_bar() as show:
-        for step in loop.train(start, sources, output, plan):
+        for step in steps:
             show(f"loss {sum(step.losses.values()):.0f}", step.done, 1)
-            steps.append(step)
+            recent.append(step.losses)
             if step.saved:
-                speed = (step.crops_seen - seen_then) / (time.monotonic() - then)
-                losses = ", ".join(
-                    f"{name} {fmean(s.losses[name] for s in steps):.1f}" for name in step.losses
-                )
-                print(
-                    f"Saved {output} at {step.crops_seen:,} crops ({speed:.0f} a second): {losses}",
-                    flush=True,
-                )
-                if validate:
-                    print(_validation(output, validate, threads), flush=True)
-                steps, then, seen_then = [], time.monotonic(), step.crops_seen
+                speed = (step.crops_seen - seen) / (time.monotonic() - then)
+                losses = ", ".join(f"{name} {fmean(one[name] for one in recent):.1f}" for name in step.losses)
+                yield f"{step.crops_seen:,} crops ({speed:.0f} a second): {losses}"
+                recent, then, seen = [], time.monotonic(), step.crops_seen
 
 
 def _validation(model: Path, labels: Path, threads: int | None) -> str:

@@ -1,16 +1,18 @@
 """Training crops, packed with tiles: what counts is people per second of training."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 
 import cv2
+import numba
 import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import IterableDataset, get_worker_info
 
-from passerby.arrays import Image
+from passerby.arrays import Floats, Image
 from passerby.detection.encode import encode
-from passerby.detection.fields import CLIP_FRAMES
+from passerby.detection.fields import CLIP_FRAMES, STRIDE
 from passerby.detection.labels import Labels
 from passerby.errors import PasserbyError
 from passerby.training.degrade import record
@@ -81,7 +83,7 @@ class Batches(IterableDataset[Batch | str]):
     Bad data ends it with a message, which is a value because torch would bury an exception's in a traceback.
     """
 
-    def __init__(self, sources: Sequence[Source], size: int, seed: int) -> None:
+    def __init__(self, sources: Sequence[Source], size: int, seed: Sequence[int]) -> None:
         self.sources, self.size, self.seed = sources, size, seed
 
     def __iter__(self) -> Iterator[Batch | str]:
@@ -92,13 +94,11 @@ class Batches(IterableDataset[Batch | str]):
 
     def _batches(self) -> Iterator[Batch]:
         cv2.setNumThreads(1)
-        worker = get_worker_info()
-        random = np.random.default_rng([self.seed, worker.id if worker else 0])
+        worker = info.id if (info := get_worker_info()) else 0
+        random = np.random.default_rng([*self.seed, worker])
         clips, singles = Packer(self.sources, CLIP_FRAMES, random), Packer(self.sources, 1, random)
-        while True:
-            yield _batch(clips, (self.size + 1) // 2)
-            for _ in range(CLIP_EVERY - 1):
-                yield _batch(singles, self.size)
+        for turn in count(worker):  # the workers take turns, so their clips do not all come together
+            yield _batch(singles, self.size) if turn % CLIP_EVERY else _batch(clips, (self.size + 1) // 2)
 
 
 def _batch(packer: Packer, size: int) -> Batch:
@@ -107,8 +107,25 @@ def _batch(packer: Packer, size: int) -> Batch:
         crop = packer.crop()
         targets, weights = encode(crop.labels, (SIDE, SIDE), crop.unlabelled)
         pictures.append(crop.frames)
+        fields = [torch.from_numpy(_as_predicted(field)) for field in (*targets, *weights)]
         # Half precision halves what passes between the processes.
-        stacks = stacks or [torch.empty(size, *f.shape, dtype=torch.half) for f in (*targets, *weights)]
-        for stack, field in zip(stacks, (*targets, *weights), strict=True):
-            stack[n] = torch.from_numpy(field)
+        stacks = stacks or [torch.empty(size, *field.shape, dtype=torch.half) for field in fields]
+        for stack, field in zip(stacks, fields, strict=True):
+            stack[n] = field
+    stacks = [stack.permute(0, 3, 1, 2) for stack in stacks]
     return torch.from_numpy(np.stack(pictures)), stacks[: len(targets)], stacks[len(targets) :]
+
+
+@numba.njit(cache=True)
+def _as_predicted(field: Floats) -> Floats:
+    """A field in the order that the network keeps it in memory; any other makes the loss far slower."""
+    cells = SIDE // STRIDE
+    finer = field.shape[1] // cells
+    result = np.empty((cells, cells, len(field) * finer**2), np.float32)
+    for row in range(field.shape[1]):
+        for channel in range(len(field)):
+            for part in range(finer):
+                slot = (channel * finer + row % finer) * finer + part
+                for cell in range(cells):
+                    result[row // finer, cell, slot] = field[channel, row, cell * finer + part]
+    return result

@@ -11,6 +11,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
+from torch.nn import functional
 
 from passerby.detection.fields import Fields
 from passerby.detection.model import STORED, Record, read_model, write_model
@@ -31,7 +32,8 @@ class Deployed(nn.Module):
 
     def forward(self, image: Tensor, past: Tensor, linked: Tensor) -> tuple[Tensor, ...]:
         out = self.network(image, past, linked)
-        return out.heat.sigmoid(), out.limbs, out.centre.sigmoid(), out.body, out.motion, out.memory
+        heat = functional.pixel_shuffle(out.heat, 2)
+        return heat.sigmoid(), out.limbs, out.centre.sigmoid(), out.body, out.motion, out.memory
 
 
 def save(network: Network, path: Path, *, clips: Tensor, data: list[str], crops_seen: int) -> None:

@@ -1,6 +1,7 @@
 """One step of learning: the gradient, the optimisers, and the running average of the weights."""
 
 import copy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from passerby.training.crops import Batch
 from passerby.training.depthwise import use_quick_depthwise
 from passerby.training.loss import losses
 from passerby.training.network import Network
+from passerby.training.team import Team
 
 RATE = 1.6e-3
 BACKBONE_SHARE = 0.5  # of the rate, since the backbone starts out knowing much
@@ -20,14 +22,18 @@ WEIGHT_DECAY = 0.04
 class Learner:
     """Trains `network` in place. The weights worth keeping are those of `average`."""
 
-    def __init__(self, network: Network, device: torch.device, *, compiled: bool) -> None:
-        self.device = device
+    def __init__(self, network: Network, team: Team, *, compiled: bool) -> None:
+        self.team = team
+        self.device = device = team.device
         self.average = copy.deepcopy(network).to(device).eval()
         self.network = network.to(device).to(memory_format=torch.channels_last)
         self.network.freeze_stem()
         use_quick_depthwise(self.network)
         self.steps = 0
-        self._losses = torch.compile(self._forward, dynamic=False) if compiled else self._forward
+        self._losses = self._forward
+        if compiled:
+            options: dict[str, Any] = {"size_asserts": False, "alignment_asserts": False}
+            self._losses = torch.compile(self._forward, dynamic=False, options=options)
         self._bfloat = (
             torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
         )
@@ -76,6 +82,7 @@ class Learner:
         terms = self._losses(clips, targets, weights)
         self.network.zero_grad()
         terms.sum().backward()
+        self.team.average([weight.grad for weight in self.network.parameters() if weight.grad is not None])
         for weight, matrix in self._matrices.items():
             matrix.grad = (
                 None if weight.grad is None else weight.grad.permute(0, 2, 3, 1).reshape(matrix.shape)

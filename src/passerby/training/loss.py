@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from passerby.detection.fields import OFFSETS, WHOLE_BOX
 from passerby.training.network import Prediction
@@ -24,20 +23,20 @@ def losses(predicted: Prediction, targets: list[Tensor], weights: list[Tensor]) 
     """The scaled terms per crop, in the order of SCALES."""
     heat, limbs, centre, body, motion = (field.float() for field in targets)
     heat_mask, limb_mask, centre_mask, body_mask, motion_mask = (field.float() for field in weights)
-    coarse_heat, coarse_mask = functional.max_pool2d(heat, 2), heat_mask[..., ::2, ::2]
+    coarse_heat, coarse_mask = heat.unflatten(1, (-1, 4)).amax(2), heat_mask[:, ::4]
     drafts = heat.new_zeros(())
     for draft_heat, draft_limbs in zip(predicted.drafts[::2], predicted.drafts[1::2], strict=True):
         drafts = (
             drafts
-            + 2 * _entropy(draft_heat, coarse_heat, coarse_mask)
+            + 2 * _heat_squares(draft_heat, coarse_heat, coarse_mask)
             + _squares(draft_limbs, limbs, limb_mask)
         )
     body_errors = (predicted.body.float() - body).abs() * body_mask
     terms = {
-        "heat": _entropy(predicted.heat, heat, heat_mask),
+        "heat": _heat_squares(predicted.heat, heat, heat_mask),
         "limbs": _squares(predicted.limbs, limbs, limb_mask),
         "drafts": drafts,
-        "centre": _entropy(predicted.centre, centre, centre_mask),
+        "centre": _heat_squares(predicted.centre, centre, centre_mask),
         "visible": body_errors[:, :WHOLE_BOX].sum(),
         "whole": body_errors[:, WHOLE_BOX:OFFSETS].sum(),
         "offsets": body_errors[:, OFFSETS:].sum(),
@@ -50,6 +49,8 @@ def _squares(predicted: Tensor, target: Tensor, mask: Tensor) -> Tensor:
     return (mask * (predicted.float() - target) ** 2).sum()
 
 
-def _entropy(logits: Tensor, target: Tensor, mask: Tensor) -> Tensor:
-    """Cross-entropy: its slope at the logit is that of Eq. 1's square, and the heat stays a probability."""
-    return functional.binary_cross_entropy_with_logits(logits.float(), target, mask, reduction="sum")
+def _heat_squares(logits: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    """Eq. 1's squares of the probabilities, with cross-entropy's slope, which a sigmoid does not flatten."""
+    logits = logits.float()
+    errors = logits.detach().sigmoid() - target
+    return (mask * errors * (errors + (logits - logits.detach()))).sum()

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import timm
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from passerby.detection.fields import (
     BODY_CHANNELS,
@@ -34,7 +33,7 @@ class Architecture:
 class Prediction(NamedTuple):
     """Batches of `Fields`, with heatmaps as logits, and what only training or video needs."""
 
-    heat: Tensor
+    heat: Tensor  # at stride 8, with the four finer cells of each on the channels
     limbs: Tensor
     centre: Tensor
     body: Tensor
@@ -133,6 +132,11 @@ class DraftStage(nn.Module):
         return fine + self.onward(features), coarse, [self.heat(features), self.limbs(features)]
 
 
+def _spare_second_half(weight: Tensor) -> None:
+    assert weight.grad is not None
+    weight.grad[len(weight) // 2 :] = 0
+
+
 class Network(nn.Module):
     def __init__(self, architecture: Architecture, *, pretrained: bool = False) -> None:
         super().__init__()
@@ -168,7 +172,7 @@ class Network(nn.Module):
         person = self.person(fine)
         visible = self.visible_box(person)
         return Prediction(
-            heat=functional.pixel_shuffle(self.heat(features), 2),
+            heat=self.heat(features),
             limbs=self.limbs(features),
             centre=self.centre(person),
             body=torch.cat([visible, visible + self.beyond(person), self.offsets(person)], 1),
@@ -186,6 +190,12 @@ class Network(nn.Module):
 
     def _normalised(self, images: Tensor) -> Tensor:
         return (images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
+
+    def freeze_occlusion(self) -> None:
+        """Stop training the layers that give the occluded heatmaps: the second half of every heat head."""
+        for layer in (self.heat, *(draft.get_submodule("heat") for draft in self.drafts)):
+            for weight in layer.parameters():
+                weight.register_post_accumulate_grad_hook(_spare_second_half)
 
     def freeze_stem(self) -> None:
         """Stop training the layers finer than stride 8: they cost the most and have the least to learn."""

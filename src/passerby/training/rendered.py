@@ -19,7 +19,7 @@ FAINTEST = 0.12  # someone of whom less shows is neither a person to find nor ba
 
 class Rendered:
     name = "virtual world"
-    uses = 3
+    uses = 4
     pool_size = 80
     moves = True
 
