@@ -61,7 +61,7 @@ def far_copy(labels, scratch):
 
 
 def joint_table(scratch, model, exact, labels):
-    print("\n| limb AP / AP50 | passerby | YOLO26n-pose |\n|---|---|---|")
+    print("\n| | limb AP / AP50 | YOLO26n-pose | visible / hidden PCK | flag F1 |\n|---|---|---|---|---|")
     detector = passerby.Detector(model, exact=exact)
     for name, truth, peer in (
         ("near", labels, "56.5 / 82.0"),
@@ -69,7 +69,9 @@ def joint_table(scratch, model, exact, labels):
     ):
         detect_photos(truth, scratch / "results.json", detector)
         figures = evaluate(truth, scratch / "results.json").pooled
-        print(f"| {name} | {figures['limb_AP']:.1f} / {figures['limb_AP50']:.1f} | {peer} |", flush=True)
+        ours = "{limb_AP:.1f} / {limb_AP50:.1f}".format(**figures)
+        hidden = "{visible_PCK:.1f} / {hidden_PCK:.1f} | {hidden_F1:.1f}".format(**figures)
+        print("|", " | ".join([name, ours, peer, hidden]), "|", flush=True)
 
 
 if __name__ == "__main__":

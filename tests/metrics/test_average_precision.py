@@ -85,7 +85,8 @@ def test_random_sets_score_as_in_pycocotools(tmp_path, seed):
     expected |= theirs(truth, results, "keypoints", "keypoint")
     expected |= theirs(without_faces(truth), results, "keypoints", "limb")
     assert 0 < expected["limb_AP"] < 100
-    assert ours(tmp_path, truth, results) == pytest.approx(expected, abs=1e-6)
+    figures = {name: value for name, value in ours(tmp_path, truth, results).items() if "_A" in name}
+    assert figures == pytest.approx(expected, abs=1e-6)
 
 
 def test_no_results_score_zero(tmp_path):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _TRACK_COLUMNS = ("HOTA", "DetA", "AssA", "MOTA", "MOTP", "IDF1", "IDSW", "CLR_FP", "CLR_FN")
 _JOINT_COLUMNS = ("joint_mAP", "joint_MOTA", "visible_PCKh", "hidden_PCKh", "hidden_F1")
+_HIDDEN_COLUMNS = ("visible_PCK", "hidden_PCK", "hidden_F1")
 _PHOTO_COLUMNS = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR")
 
 
@@ -80,6 +81,7 @@ def _tables(scores: "Scores") -> list[str]:
         _table(rows, _JOINT_COLUMNS),
         _table(joints, ("AP", "MOTA")),
         _table(kinds, _PHOTO_COLUMNS),
+        _table([] if rows else [("joints", scores.pooled)], _HIDDEN_COLUMNS),
     ]
 
 

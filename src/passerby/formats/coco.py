@@ -104,11 +104,10 @@ def results(
     people: People, photo: int, size: tuple[int, int], joint_names: Sequence[str], category: int
 ) -> list[dict]:
     """One photo's people as COCO results, with the joints that `joint_names` asks for."""
-    assert people.joints is not None and people.joint_scores is not None
+    assert people.joints is not None and people.joint_scores is not None and people.hidden is not None
     blends = np.array([_blend(name) for name in joint_names])
-    keypoints = np.dstack(
-        [blends @ people.joints, people.joint_scores @ blends.clip(0).T / blends.clip(0).sum(axis=1)]
-    )
+    shares = blends.clip(0).T / blends.clip(0).sum(axis=1)
+    keypoints = np.dstack([blends @ people.joints, people.joint_scores @ shares])
     keypoints[:, [name not in _BLENDS for name in joint_names], 2] = 0
     boxes = to_ltwh(people.boxes.clip(0, np.tile(size, 2)))
     # One score ranks both the box and the skeleton, so it speaks for both.
@@ -120,6 +119,7 @@ def results(
             "bbox": boxes[n].astype(float).round(2).tolist(),
             "score": round(float(scores[n]), 4),
             "keypoints": keypoints[n].round(2).ravel().tolist(),
+            "hidden": (people.hidden[n] @ shares > 0.5).tolist(),
         }
         for n in np.argsort(-scores, kind="stable")
     ]

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from passerby.arrays import Floats
+from passerby.arrays import Bools, Floats
 from passerby.boxes import from_ltwh
 from passerby.errors import PasserbyError
 from passerby.formats.coco import PhotoSet, read_set
 from passerby.metrics.average_precision import LIMB_JOINTS, Found, Labelled, box_ap, keypoint_ap
+from passerby.metrics.hidden import hidden_joints
 from passerby.scoring.report import Scores
 
 
 def score_photos(truth: Path, result: Path) -> Scores:
     photos = read_set(truth)
-    labelled, found = _read_labels(truth, photos), _read_results(result, photos)
+    labelled, (found, hidden) = _read_labels(truth, photos), _read_results(result, photos)
     parts = {}
     if found.boxes is not None:
         parts["box"] = box_ap(labelled, found)
@@ -26,6 +27,8 @@ def score_photos(truth: Path, result: Path) -> Scores:
     figures = {f"{part}_{name}": value for part, values in parts.items() for name, value in values.items()}
     if not figures:
         raise PasserbyError(f"{truth}: nobody in it has the kind of label that {result} could be scored on")
+    if found.keypoints is not None:
+        figures |= hidden_joints(labelled, found, hidden, photos.joint_names)
     partial = [] if photos.everyone_labelled else ["not everyone is labelled in this set, which lowers AP"]
     return Scores(figures, notes=partial)
 
@@ -51,7 +54,8 @@ def _read_labels(path: Path, photos: PhotoSet) -> Labelled:
     )
 
 
-def _read_results(path: Path, photos: PhotoSet) -> Found:
+def _read_results(path: Path, photos: PhotoSet) -> tuple[Found, Bools | None]:
+    """The results, and their (M, K) hidden flags if they have any."""
     try:
         rows = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -75,12 +79,14 @@ def _read_results(path: Path, photos: PhotoSet) -> Found:
     keypoints = None
     if joints and given("keypoints"):
         keypoints = _column(path, people, "keypoints", (3 * joints,)).reshape(len(people), joints, 3)[..., :2]
-    return Found(
+    flagged = all("hidden" in row for row in people)
+    found = Found(
         image=np.array([numbers[row["image_id"]] for row in people], np.int64),
         scores=_column(path, people, "score", ()),
         boxes=from_ltwh(_column(path, people, "bbox", (4,))) if given("bbox") else None,
         keypoints=keypoints,
     )
+    return found, _column(path, people, "hidden", (joints,)) > 0 if flagged else None
 
 
 def _numbers(photos: PhotoSet) -> dict[Any, int]:
