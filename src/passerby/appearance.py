@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 from passerby.arrays import Bools, Floats, Image
-from passerby.skeleton import JOINTS, upright_joints
+from passerby.boxes import upright_joints
+from passerby.skeleton import JOINTS
 
 # Strips of the body: part, the joints that it runs between, and the tenths of the way that it spans.
 # Left and right share a part, so that turning round changes little.

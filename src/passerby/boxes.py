@@ -10,6 +10,16 @@ from passerby.arrays import Bools, Floats, Ints
 
 PEDESTRIAN, DISTRACTOR = 1, 8  # among MOTChallenge's classes
 
+# Where each joint of someone who stands facing the camera is, as shares of the box's width and height.
+_UPRIGHT = np.array(
+    [
+        *[(0.5, 0.02), (0.5, 0.17)],
+        *[(0.33, 0.21), (0.26, 0.37), (0.26, 0.5), (0.67, 0.21), (0.74, 0.37), (0.74, 0.5)],
+        *[(0.4, 0.52), (0.4, 0.73), (0.4, 0.94), (0.6, 0.52), (0.6, 0.73), (0.6, 0.94)],
+    ],
+    dtype=np.float32,
+)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoxRows:
@@ -87,3 +97,8 @@ def coverage_matrix(a: Floats, b: Floats) -> Floats:
     """(N, M) the share of each of N boxes that each of M boxes covers."""
     shared = intersections(a[:, None], b[None])
     return shared / np.where(shared > 0, areas(a)[:, None], 1)
+
+
+def upright_joints(boxes: Floats) -> Floats:
+    """(N, 14, 2) the default skeleton, for people of whom only the box is known."""
+    return boxes[:, None, :2] + _UPRIGHT * (boxes[:, None, 2:] - boxes[:, None, :2])

@@ -9,11 +9,12 @@ import torch
 from typer.testing import CliRunner
 
 from passerby import People
-from passerby.boxes import iou_matrix
+from passerby.boxes import iou_matrix, upright_joints
 from passerby.cli.app import app
+from passerby.detection.margin import loosened
 from passerby.detection.model import SHIPPED
 from passerby.errors import PasserbyError
-from passerby.skeleton import JOINTS, upright_joints
+from passerby.skeleton import JOINTS
 from passerby.training import export
 from passerby.training.boxed import with_joints
 from passerby.training.mixture import mixture
@@ -41,7 +42,9 @@ def test_found_people_keep_their_joints_and_missed_ones_get_the_default(sequence
     (source,) = mixture([sequence.parent], 0, None)
     picture = next(p for p in islice(source.pictures(np.random.default_rng(0), 8), 50) if len(p.frames) > 1)
     labels = picture.labels
-    np.testing.assert_allclose(labels.whole, [[253, 218, 286, 310], [100, 400, 140, 510]])
+    np.testing.assert_allclose(
+        loosened(labels.whole), [[253, 218, 286, 310], [100, 400, 140, 510]], atol=1e-3
+    )
     off_default = np.abs(labels.joints - upright_joints(labels.whole)).max(axis=(1, 2))
     assert 1 < off_default[0] < 25 and off_default[1] < 1e-3
     assert np.abs(labels.previous - labels.joints).mean() < 2

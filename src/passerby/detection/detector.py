@@ -16,6 +16,7 @@ from passerby.boxes import longest_sides
 from passerby.detection.closeups import looked_at_closely
 from passerby.detection.decode import decode
 from passerby.detection.grouping import Earlier
+from passerby.detection.margin import loosened
 from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED
 from passerby.detection.runtime import Runner
@@ -64,7 +65,8 @@ class Detector:
             self._note([picture])
         self._time = picture.time
         found = [self._follow(picture, *pair) for pair in zip(self._scales, self._memories, strict=True)]
-        return discounted(merge(found, self._scales), self._scales[0])
+        people = discounted(merge(found, self._scales), self._scales[0])
+        return replace(people, boxes=loosened(people.boxes))
 
     def survey(self, frames: Iterable[Frame]) -> None:
         """Start on a new video, choosing its first resolution from frames taken anywhere in it."""

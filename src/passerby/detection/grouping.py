@@ -8,7 +8,7 @@ import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
 from passerby.detection.fields import HEAT_STRIDE, JOINT_COUNT, MOTION_UNIT, STRIDE, Fields
-from passerby.detection.peaks import PEAKS, find_peaks
+from passerby.detection.peaks import PEAKS, find_peaks, settled
 from passerby.people import People
 from passerby.skeleton import LIMBS
 
@@ -19,6 +19,7 @@ LIMB_WEIGHT = 1.0  # of Eq. 4 against the log of a peak's strength
 ALPHA = 0.5  # in Eq. 6: the weight of a limb in the previous frame
 FOLLOWED_SCORE = 0.2  # of the people in the previous frame whom a joint may come from
 BLUR = 4.0  # pixels by which a joint may seem to move when it does not
+HIDDEN_SHARE = 0.38  # of a joint's heat; under a half, as the occluded heatmaps are the flatter
 SAMPLES = 8  # along a line integral
 
 
@@ -136,7 +137,7 @@ def _group(
 ) -> tuple[Floats, Floats, Bools]:
     joints = np.zeros((len(whole), JOINT_COUNT, 2))
     scores = np.zeros((len(whole), JOINT_COUNT))
-    hidden = np.ones((len(whole), JOINT_COUNT), np.bool_)
+    hidden = np.zeros((len(whole), JOINT_COUNT), np.bool_)
     peaks, worth = np.zeros((JOINT_COUNT, PEAKS, 3)), np.zeros((JOINT_COUNT, PEAKS))
     counts, origins = np.zeros(JOINT_COUNT, np.int64), np.zeros((JOINT_COUNT, PEAKS), np.int64)
     for n in range(len(whole)):
@@ -156,12 +157,10 @@ def _group(
                         break
         chosen = _best_skeleton(limbs, peaks, counts, worth, origins, before, limbs_before)
         for j in range(JOINT_COUNT):
-            x, y = peaks[j, chosen[j], 0], peaks[j, chosen[j], 1]
+            x, y, scores[n, j], covered = settled(
+                heat, j, peaks[j, chosen[j], 0], peaks[j, chosen[j], 1], size
+            )
             joints[n, j, 0], joints[n, j, 1] = x, y
-            row, column = math.floor(y / HEAT_STRIDE), math.floor(x / HEAT_STRIDE)
-            if 0 <= row < heat.shape[1] and 0 <= column < heat.shape[2]:
-                shown, covered = heat[j, row, column], heat[JOINT_COUNT + j, row, column]
-                scores[n, j] = min(1.0, shown + covered)
-                beyond = max(visible[n, 0] - x, x - visible[n, 2], visible[n, 1] - y, y - visible[n, 3])
-                hidden[n, j] = covered > shown or beyond > 0.05 * size
+            beyond = max(visible[n, 0] - x, x - visible[n, 2], visible[n, 1] - y, y - visible[n, 3])
+            hidden[n, j] = covered > HIDDEN_SHARE or beyond > 0.05 * size
     return joints, scores, hidden

@@ -47,7 +47,7 @@ class Labels:
     def worth(self) -> Floats:
         """How much each person can teach: 1 with every joint placed, less with fewer or when tiny."""
         placed = np.isfinite(self.joints[..., 0]).mean(axis=1)
-        return (0.25 + 0.75 * placed**2) * np.minimum(1, self.sizes / 80)
+        return (0.15 + 0.85 * placed**2) * np.minimum(1, self.sizes / 80)
 
     @staticmethod
     def of_boxes(boxes: Floats) -> Labels:

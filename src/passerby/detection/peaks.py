@@ -10,6 +10,9 @@ from passerby.detection.fields import HEAT_STRIDE, JOINT_COUNT
 
 PEAKS = 4  # at most
 BACKGROUND_HEAT = 0.005  # where the heatmaps show less than this, the guess decides
+SHARP_HEAT = 0.8  # a peak this high needs no settling
+WIDEST = 0.065  # of the person's size: how far around a peak of no height the heat has a say
+SETTLING_STEPS = 3
 
 
 @numba.njit(cache=True, nogil=True)
@@ -59,3 +62,39 @@ def find_peaks(heat: Floats, joint: int, x: float, y: float, error: float, peaks
             peaks[slot, 1] = (top + r + 0.5 + _summit(window[r - 1, c], at, window[r + 1, c])) * HEAT_STRIDE
             peaks[slot, 2] = at
     return max(count, 1)
+
+
+@numba.njit(cache=True, nogil=True)
+def settled(heat: Floats, joint: int, x: float, y: float, size: float) -> tuple[float, float, float, float]:
+    """Move a peak to the middle of the heat around it, since the top of a low, broad peak is mostly chance.
+
+    Returns x, y, the heat at the peak, and the occluded heatmap's share of the heat around it.
+    """
+    rows, columns = heat.shape[1:]
+    x, y = x / HEAT_STRIDE, y / HEAT_STRIDE
+    if not (0 <= y < rows and 0 <= x < columns):
+        return x * HEAT_STRIDE, y * HEAT_STRIDE, 0.0, 1.0
+    shown, covered = float(heat[joint, int(y), int(x)]), float(heat[JOINT_COUNT + joint, int(y), int(x)])
+    height = min(1.0, shown + covered)
+    spread = WIDEST * size / HEAT_STRIDE * (1 - height / SHARP_HEAT)
+    if spread > 0.6:  # cells; anything narrower would only pull towards a cell's middle
+        reach = min(math.ceil(2.5 * spread), 16)
+        top, left = int(y) - reach, int(x) - reach
+        near_x = np.empty(2 * reach + 1)
+        for _ in range(SETTLING_STEPS):
+            for c in range(len(near_x)):
+                near_x[c] = math.exp(-0.5 * ((left + c + 0.5 - x) / spread) ** 2)
+            shown = covered = across = down = 0.0
+            for r in range(max(0, top), min(rows, top + len(near_x))):
+                near_y = math.exp(-0.5 * ((r + 0.5 - y) / spread) ** 2)
+                for c in range(max(0, left), min(columns, left + len(near_x))):
+                    near = near_y * near_x[c - left]
+                    one, other = near * heat[joint, r, c], near * heat[JOINT_COUNT + joint, r, c]
+                    shown, covered = shown + one, covered + other
+                    across, down = (
+                        across + (one + other) * (c + 0.5 - x),
+                        down + (one + other) * (r + 0.5 - y),
+                    )
+            total = shown + covered + BACKGROUND_HEAT * 2 * math.pi * spread**2
+            x, y = x + across / total, y + down / total
+    return x * HEAT_STRIDE, y * HEAT_STRIDE, height, covered / (shown + covered + 1e-9)

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from passerby.arrays import Bools, Floats, Ints
-from passerby.boxes import PEDESTRIAN, iou_matrix
+from passerby.boxes import PEDESTRIAN, iou_matrix, upright_joints
 from passerby.detection.detector import Detector
+from passerby.detection.margin import tightened
 from passerby.errors import PasserbyError
 from passerby.formats.mot import read_truth
 from passerby.formats.sequence import TRUTH_FILE
 from passerby.people import People
-from passerby.skeleton import upright_joints
 from passerby.sources import read
 from passerby.training.clips import clips, picture_of, spaced
 from passerby.training.pictures import Picture
@@ -67,9 +67,9 @@ class Boxed:
 def with_joints(boxes: Floats, ids: Ints, found: People) -> People:
     """The people in these boxes, with the joints of whoever was found there, else the default skeleton."""
     assert found.joints is not None and found.hidden is not None
+    overlaps, boxes = iou_matrix(boxes, found.boxes), tightened(boxes)
     joints = upright_joints(boxes)
     hidden = _behind_others(joints, boxes)
-    overlaps = iou_matrix(boxes, found.boxes)
     worth = np.where((overlaps >= FOUND_OVERLAP) & (found.scores >= FOUND_SCORE), overlaps, 0)
     for box, person in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
         if worth[box, person]:
