@@ -1,6 +1,7 @@
 from itertools import islice
 
 import numpy as np
+import pytest
 
 from passerby.boxes import areas
 from passerby.detection.labels import HIDDEN, UNKNOWN, VISIBLE, Labels
@@ -30,7 +31,7 @@ def test_labels_follow_the_pixels_through_every_augmentation(photo_set, monkeypa
     assert 10 < mirrored < checked - 10
 
 
-def test_previous_joints_follow_the_simulated_pan(photo_set, monkeypatch):
+def test_previous_joints_follow_the_simulated_movement(photo_set, monkeypatch):
     monkeypatch.setattr(tiles, "recolour", lambda image, _: image)
     random, moved = np.random.default_rng(2), 0
     picture = next(Photos(photo_set).pictures(random, 8))
@@ -55,12 +56,13 @@ def test_the_world_labels_hidden_joints_whole_bodies_and_motion():
     assert 0.02 < np.nanmax(heights_moved) < 1
 
 
-def test_covering_hides_joints_and_shrinks_only_the_visible_box(photo_set):
+@pytest.mark.parametrize("hide", [tiles.cover, tiles.blot])
+def test_covering_hides_just_the_joints_beneath_and_keeps_the_whole_box(photo_set, hide):
     random, picture = np.random.default_rng(0), next(Photos(photo_set).pictures(np.random.default_rng(0), 1))
     tile = tiles.Tile(np.array(picture.frames), picture.labels, picture.crowds)
     hidden = 0
     for _ in range(30):
-        (image,), labels, _ = tiles.cover(tile, np.zeros((4, 4, 3), np.uint8), random)
+        (image,), labels, _ = hide(tile, np.zeros((4, 4, 3), np.uint8), random)
         for n, joint in np.argwhere(np.isfinite(labels.joints[..., 0])):
             x, y = labels.joints[n, joint].astype(int)
             assert (labels.states[n, joint] == HIDDEN) == (image[y, x].sum() == 0)

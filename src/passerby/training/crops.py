@@ -17,13 +17,13 @@ from passerby.detection.labels import Labels
 from passerby.errors import PasserbyError
 from passerby.training.degrade import record
 from passerby.training.pictures import Pool, Source
-from passerby.training.tiles import Tile, cover, cut
+from passerby.training.tiles import Tile, blot, cover, cut
 
 SIDE = 320
 LOWEST_ROW = 56
-COVERED_SHARE = 0.12  # of the tiles from photos
+COVERED_SHARE, BLOTTED_SHARE = 0.12, 0.25  # of the tiles from photos
 CLIP_EVERY = 6  # batches; a clip costs about twice as much as a single frame
-CLIP_WORLD_BOOST = 4  # only the world has people who move by themselves
+CLIP_WORLD_BOOST = 2.5  # only the world has people who really walk
 YOUNG_CLIPS = 0.15  # the share that stand for a video's first second
 
 Batch = tuple[Tensor, list[Tensor], list[Tensor]]  # (batch, frames, ...) pictures, targets, weights
@@ -72,8 +72,10 @@ class Packer:
         tile = cut(picture, height, room, self.frames, self.random)
         if picture.everyone_labelled and not len(picture.labels) + len(picture.crowds):
             self.scenery = tile.frames[0]
-        elif self.scenery is not None and not picture.rendered and self.random.random() < COVERED_SHARE:
-            return cover(tile, self.scenery, self.random)
+        elif self.scenery is not None and not picture.rendered:
+            chance = self.random.random()
+            if chance < COVERED_SHARE + BLOTTED_SHARE:
+                return (cover if chance < COVERED_SHARE else blot)(tile, self.scenery, self.random)
         return tile
 
 

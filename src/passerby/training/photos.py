@@ -15,6 +15,7 @@ from passerby.video.pictures import read_photo
 
 HEAD = ("nose", "left_eye", "right_eye", "left_ear", "right_ear", "head_top")
 TORSOS_PER_HEIGHT = 3.3
+EMPTY_ODDS = 0.5  # of a photo without people, against one with them
 
 
 class Photos:
@@ -41,8 +42,9 @@ class Photos:
         ]
 
     def pictures(self, random: np.random.Generator, frames: int) -> Iterator[Picture]:
+        odds = np.cumsum([1.0 if len(photo.boxes) else EMPTY_ODDS for photo in self.set.photos])
         while True:
-            photo = self.set.photos[random.integers(len(self.set.photos))]
+            photo = self.set.photos[np.searchsorted(odds, random.random() * odds[-1])]
             labels = labels_of(photo, self.set.joint_names)[~photo.crowd]
             if frames > 1:
                 labels = replace(labels, previous=labels.joints)

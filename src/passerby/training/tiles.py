@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from passerby.arrays import Floats, Image
 from passerby.boxes import areas
-from passerby.detection.labels import HIDDEN, Labels
+from passerby.detection.labels import HIDDEN, VISIBLE, Labels
 from passerby.training.degrade import recolour, soften
 from passerby.training.pictures import Picture
+from passerby.training.sway import sway
 
 NARROWEST = 24  # pixels; a strip thinner than this is added to its neighbour
 SMALLEST_PERSON = 24  # pixels; smaller ones are neither people nor background
 MOST_ENLARGED = 1.8
+WIDEST_EMPTY = 110  # pixels, roughly; a tile without people teaches little for its room
 
 
 class Tile(NamedTuple):
@@ -44,7 +46,7 @@ def cut(picture: Picture, height: int, room: int, frames: int, random: np.random
     else:
         box = np.tile(random.random(2) * extent, 2)
         scale = max(height / extent[1], math.exp(random.uniform(-1.0, 0.4)))
-        width = height * random.uniform(0.4, 1.2)
+        width = min(height, WIDEST_EMPTY) * random.uniform(0.4, 1.2)
     width = max(NARROWEST, int(min(width, extent[0] * scale)))
     size = np.array([room if room - width < max(NARROWEST, 0.25 * height) else width, height])
 
@@ -55,13 +57,16 @@ def cut(picture: Picture, height: int, room: int, frames: int, random: np.random
     if random.random() < (0.85 if picture.rendered else 0.2):
         image = soften(image, random)
     labels = labels.moved(matrix)
-    labels = replace(labels, previous=labels.previous + pan[min(1, frames - 1)])
+    clip, previous = image.reshape(frames, height, -1, 3), labels.previous + pan[min(1, frames - 1)]
+    if frames > 1 and len(picture.frames) == 1:
+        clip, previous = sway(clip, previous, random)
+    labels = replace(labels, previous=previous)
     unlabelled = Labels.of_boxes(picture.crowds).moved(matrix).visible
     if not picture.everyone_labelled:
         unlabelled = np.vstack(
             [unlabelled, _all_but(labels.visible[anchor] if len(labels) else np.zeros(4), size)]
         )
-    return _framed(Tile(image.reshape(frames, height, -1, 3), labels, unlabelled))
+    return _framed(Tile(clip, labels, unlabelled))
 
 
 def cover(tile: Tile, patch: Image, random: np.random.Generator) -> Tile:
@@ -76,6 +81,32 @@ def cover(tile: Tile, patch: Image, random: np.random.Generator) -> Tile:
     frames = np.tile(cv2.resize(patch, (width, height)), (len(tile.frames), 1, 1, 1)).astype(np.uint8)
     frames[:, y1:y2, x1:x2] = tile.frames[:, y1:y2, x1:x2]
     return _framed(tile._replace(frames=frames), open_part)
+
+
+def blot(tile: Tile, scenery: Image, random: np.random.Generator) -> Tile:
+    """Hide a joint and its surroundings behind a scrap of `scenery`, as a bag, a post or a branch would."""
+    labels = tile.labels
+    shown = np.argwhere(labels.states == VISIBLE)
+    if not len(shown):
+        return tile
+    person, joint = shown[random.integers(len(shown))]
+    height, width = tile.frames.shape[1:3]
+    middle = labels.joints[person, joint] + random.normal(0, 0.03, 2) * labels.sizes[person]
+    sides = random.uniform((0.1, 0.15), (0.28, 0.55)) * labels.sizes[person]
+    shape = middle.tolist(), sides.tolist(), random.uniform(0, 180)
+    mask = np.zeros((height, width), np.uint8)
+    if random.random() < 0.5:
+        cv2.ellipse(mask, shape, 1, cv2.FILLED)
+    else:
+        cv2.fillConvexPoly(mask, cv2.boxPoints(shape).astype(np.int32), 1)
+    frames, scrap = tile.frames.copy(), cv2.resize(scenery, (width, height))
+    for frame in frames:
+        cv2.copyTo(scrap, mask, frame)
+    columns, rows = (
+        np.nan_to_num(labels.joints).clip(0, (width - 1, height - 1)).astype(int).transpose(2, 0, 1)
+    )
+    covered = (mask[rows, columns] > 0) & (labels.states == VISIBLE)
+    return Tile(frames, replace(labels, states=np.where(covered, HIDDEN, labels.states)), tile.unlabelled)
 
 
 def _pan(frames: int, rendered: bool, random: np.random.Generator) -> Floats:
