@@ -29,6 +29,12 @@ class Learner:
         self.network = network.to(device).to(memory_format=torch.channels_last)
         self.network.freeze_stem()
         use_quick_depthwise(self.network)
+        own = set(self.network.linker.modules())
+        self._shared_norms = [
+            layer
+            for layer in self.network.modules()
+            if isinstance(layer, nn.BatchNorm2d) and layer.training and layer not in own
+        ]
         self.steps = 0
         self._losses = self._forward
         if compiled:
@@ -79,6 +85,10 @@ class Learner:
         targets, weights = (
             [field.to(self.device, non_blocking=True) for field in part] for part in batch[1:]
         )
+        # Clips are normalised as they will be in use. By their own statistics, any steady offset from the
+        # time linker would vanish in training, and only there.
+        for layer in self._shared_norms:
+            layer.train(clips.shape[1] == 1)
         terms = self._losses(clips, targets, weights)
         self.network.zero_grad()
         terms.sum().backward()
