@@ -54,7 +54,8 @@ def encode(labels: Labels, size: tuple[int, int], unlabelled: Floats | None = No
         _mask(weights.centre, box, 0.0, STRIDE)
     arrays = labels.visible, labels.whole, labels.joints, labels.previous, labels.sizes
     visible, whole, joints, previous, sizes = (np.ascontiguousarray(a, np.float64) for a in arrays)
-    _encode_joints(visible, joints, labels.states.astype(np.int64), sizes, targets.heat, weights.heat)
+    states = labels.states.astype(np.int64)
+    _encode_joints(visible, joints, states, sizes, peak_widths(sizes), targets.heat, weights.heat)
     _encode_limbs(visible, joints, sizes, targets.limbs, weights.limbs)
     _encode_people(
         visible,
@@ -69,6 +70,11 @@ def encode(labels: Labels, size: tuple[int, int], unlabelled: Floats | None = No
     )
     _encode_motion(joints, previous, sizes, targets.motion, weights.motion)
     return targets, weights
+
+
+def peak_widths(sizes: Floats) -> Floats:
+    """Eq. 3, in cells. A peak much narrower than a cell could fall between them."""
+    return np.maximum(1.1, np.exp(1 - PIXEL_METRES / sizes / ALPHA))
 
 
 @numba.njit(cache=True)
@@ -87,7 +93,7 @@ def _mask(weights: Floats, box: Floats, margin: float, stride: int) -> None:
 
 @numba.njit(cache=True)
 def _encode_joints(
-    boxes: Floats, joints: Floats, states: Ints, sizes: Floats, heat: Floats, weights: Floats
+    boxes: Floats, joints: Floats, states: Ints, sizes: Floats, widths: Floats, heat: Floats, weights: Floats
 ) -> None:
     for n in range(len(boxes)):
         for j in range(JOINT_COUNT):
@@ -96,14 +102,12 @@ def _encode_joints(
             if np.isnan(joints[n, j, 0]):
                 _mask(weights[JOINT_COUNT + j : JOINT_COUNT + j + 1], boxes[n], 0.3 * sizes[n], HEAT_STRIDE)
     for n in range(len(boxes)):
-        # Eq. 3, in cells. A peak much narrower than a cell could fall between them.
-        sigma = max(1.1, math.exp(1 - PIXEL_METRES / sizes[n] / ALPHA))
         for j in range(JOINT_COUNT):
             if np.isnan(joints[n, j, 0]):
                 continue
             channel = j if states[n, j] == VISIBLE else JOINT_COUNT + j
             # A guess at a hidden joint is never sharp, and a narrow target would only teach a zero.
-            spread = 1.3 * sigma if states[n, j] == HIDDEN else sigma
+            spread = widths[n] * (1.3 if states[n, j] == HIDDEN else 1)
             x, y = joints[n, j] / HEAT_STRIDE
             for row in _cells(y - 2.2 * spread, y + 2.2 * spread, heat.shape[1]):
                 for column in _cells(x - 2.2 * spread, x + 2.2 * spread, heat.shape[2]):
