@@ -19,6 +19,6 @@ test: .venv/all
 
 # TrackEval asks for the desktop build of OpenCV, which would replace ours and needs a screen's libraries.
 .venv/all: .venv/base Makefile
-	$(BIN)/pip install --quiet --no-compile -e '.[train,test]'
+	$(BIN)/pip install --quiet --no-compile -e '.[cluster,train,test]'
 	$(BIN)/pip install --quiet --no-deps trackeval==1.3.0
 	touch $@

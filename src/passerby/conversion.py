@@ -40,13 +40,15 @@ def _sequences(source: Path) -> list[tuple[str, Path]]:
 
 def _completed(tracks: Tracks, fps: float | None, camera: Path | None) -> Tracks:
     if fps is not None:
-        tracks = replace(tracks, footage=tracks.footage.at_rate(fps), time=tracks.frame / fps)
+        footage = tracks.footage.at_rate(fps)
+        views = tuple(view._replace(time=view.frame / fps) for view in footage.views)
+        tracks = replace(tracks, footage=replace(footage, views=views), time=tracks.frame / fps)
     if camera:
-        # These are slow to import, and most conversions do without.
-        from passerby.formats.calibration import read_camera
-        from passerby.tracking.follow import on_ground
+        from passerby.formats.calibration import (
+            read_camera,
+        )  # slow to import, and most conversions do without
 
         if tracks.boxless:
             raise PasserbyError("these tracks have metres but no pixels, so a camera cannot apply to them")
-        tracks = on_ground(tracks, read_camera(camera, tracks.footage.size))
+        tracks = tracks.on_ground(read_camera(camera, tracks.footage.size))
     return tracks

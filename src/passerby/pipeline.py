@@ -1,30 +1,41 @@
 """Joins the stages: footage, people, tracks, ground."""
 
+import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from passerby import stopping
 from passerby.arrays import Floats
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.formats.mot import read_detections
+from passerby.finders import Given, Network
 from passerby.formats.sequence import is_sequence, read_sequence
 from passerby.people import People
-from passerby.sources import NoPictures, read, read_calibration
-from passerby.tracking.follow import Input, Stretch, follow, on_ground
+from passerby.sources import AnySource, NoPictures, locate, read, read_calibration
+from passerby.stopping import Interrupted
+from passerby.timeline import BRIDGED
+from passerby.tracking.follow import Stretch, follower
 from passerby.tracking.ground import Survey
 from passerby.tracks import Footage, Tracks
 from passerby.video.joined import Joined
-from passerby.video.source import Frame, Source
+from passerby.video.shots import JOLT
+from passerby.video.source import Bookmark, Cutter, Frame, Source
+from passerby.video.stream import PATIENCE
+from passerby.video.views import ViewWatch
 
 SURVEY_FRAMES = 5  # from all over a file, to choose the first working resolution
+_REMEMBERED_SECONDS, _REMEMBERED_FRAMES = 2.5, 9  # more than the network's time linker looks back
 
 AnyPath = str | os.PathLike[str]
-Progress = Callable[[str, int, int], None]  # what is being done, frames done, frames in all or 0
-Observer = Callable[[Frame, People], None]  # is shown each picture and its detections
+
+log = logging.getLogger("passerby")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +49,11 @@ class Options:
     model: AnyPath | None = None
     threads: int | None = None
     exact: bool = False
+    patience: float = PATIENCE
 
 
 def track(
-    source: AnyPath | Sequence[AnyPath],
+    source: AnySource | Sequence[AnySource],
     *,
     detections: AnyPath | None = None,
     camera: AnyPath | Camera | None = None,
@@ -50,18 +62,22 @@ def track(
     model: AnyPath | None = None,
     threads: int | None = None,
     exact: bool = False,
+    patience: float = PATIENCE,
 ) -> Tracks:
-    """Everyone in a video file, a folder of frames or a MOTChallenge sequence folder.
+    """Everyone in a video file, a folder of frames, a MOTChallenge sequence folder, a stream or a camera.
+
+    A live source is tracked until Ctrl-C or until it is lost; the result's footage is then not `complete`.
 
     Args:
         source: a list stands for a recorder's consecutive files, which are joined into one recording.
         detections: a MOTChallenge file of someone else's boxes, used in place of the network.
         camera: a calibration. Without one, metres are estimated from the people where that works.
-        online: never look ahead.
+        online: never look ahead, as with any live source.
         fps: the true frame rate, where the source states none or a wrong one.
         model: a file from `passerby train`.
         threads: by default one for each core.
         exact: run the network in floating point.
+        patience: the seconds for which a live source may be away.
     """
     options = Options(
         detections=detections,
@@ -71,104 +87,211 @@ def track(
         model=model,
         threads=threads,
         exact=exact,
+        patience=patience,
     )
-    job = Job(source, options)
-    tracks = Tracks.concatenate([stretch.tracks for stretch in job.stretches()])
-    return job.finished(tracks)
+    parts = []
+    with closing(Job(source, options)) as job, stopping.on_signals() if job.live else nullcontext():
+        state = job.begin()
+        try:
+            for step in job.steps(state):
+                parts += [stretch.tracks for stretch in step.stretches]
+        except Interrupted as error:
+            log.warning("%s", error)
+        tail = job.tail(state).tracks
+    footage = replace(tail.footage, complete=not job.live)
+    if fault := unread(footage.frames, footage.frames - state.read, state.damaged):
+        log.warning("%s: %s", job.title, fault)
+    if footage.fps_assumed:
+        log.warning("%s states no frame rate, so %g fps was assumed; give fps", job.title, footage.fps)
+    return replace(Tracks.concatenate([*parts, tail]), footage=footage).on_ground(tail.camera)
+
+
+def unread(frames: int, lost: int, damaged: int) -> str:
+    """What to say of frames that are missing or were patched up; nothing if there are none."""
+    faults = [f"only {frames - lost:,} of {frames:,} frames could be read"] if lost else []
+    return ", and ".join(faults + [f"{damaged:,} of the frames read are damaged"] * bool(damaged))
+
+
+class Step(NamedTuple):
+    """One frame's work. `frame` is None where there are no pictures; `stretches` are those it finished."""
+
+    frame: Frame | None
+    found: People
+    stretches: list[Stretch]
+
+
+class Recent(NamedTuple):
+    """A frame that the network may still remember, and where the source and the network were before it."""
+
+    time: float
+    cut: bool
+    bookmark: Bookmark
+    resolution: dict[str, Any]
+
+
+class Pass:
+    """All that changes as a recording is tracked. A copy made between steps goes on as the original would.
+
+    Attributes:
+        frames: how many are behind it, of which `read` came from the source and `damaged` were patched up.
+    """
+
+    def __init__(self, footage: Footage, camera: Camera | None, online: bool) -> None:
+        self.follower = follower(footage, online=online, camera=camera)
+        self.survey, self.cutter, self.views = Survey(), Cutter(), ViewWatch()
+        self.frames = self.read = self.damaged = 0
+        self.time = 0.0
+        self.bookmark: Bookmark = ()
+        self.recent: deque[Recent] = deque()
 
 
 class Job:
     """One recording, opened and checked.
 
     Attributes:
-        paths: the sources, in the order of time.
         pictures: None where there are only detections.
+        paths: the files or folders that they are in, in the order of time.
+        inputs: every file that is read.
         points: (N, 4) pixels and metres that the camera was fitted to, if any.
     """
 
-    def __init__(self, source: AnyPath | Sequence[AnyPath], options: Options) -> None:
-        sources = [source] if isinstance(source, str | os.PathLike) else source
-        if not sources:
+    def __init__(self, source: AnySource | Sequence[AnySource], options: Options) -> None:
+        several = isinstance(source, Sequence) and not isinstance(source, str)
+        places = [locate(one) for one in (source if several else [source])]  # type: ignore[arg-type,union-attr]
+        if not places:
             raise PasserbyError("there is no source to track")
-        self.options, self.paths = options, [Path(path) for path in sources]
+        self.options, self.paths = options, [place for place in places if isinstance(place, Path)]
         self.pictures: Source | None = None
         try:
-            parts = [read(path, options.fps, threads=options.threads or 0) for path in sources]
+            parts = [
+                read(p, options.fps, threads=options.threads or 0, patience=options.patience) for p in places
+            ]
             self.pictures = Joined(parts) if parts[1:] else parts[0]
             if isinstance(self.pictures, Joined):
                 self.paths = [self.paths[parts.index(part)] for part in self.pictures.parts]
-            self.footage = self.pictures.footage
         except NoPictures:
-            if options.detections is None or sources[1:]:
+            if options.detections is None or places[1:]:
                 raise
-            self.footage = _bare_footage(self.paths[0], options.fps)
+            self._bare = _bare_footage(self.paths[0], options.fps)
+        self.live = bool(self.pictures and self.pictures.live)
+        self.online = options.online or self.live
         self.camera, self.points = _calibration(options.camera, self.footage)
-        self._detections = None
-        if options.detections is not None:
-            # A video's stated length may be an estimate, so the boxes are held to it after the pass.
-            length = 0 if self.pictures else self.footage.frames
-            self._detections = read_detections(Path(options.detections), replace(self.footage, frames=length))
-        named = (options.detections, options.camera, options.model)
-        self.inputs = [Path(path) for path in named if isinstance(path, str | os.PathLike)]
-        self.inputs += self.pictures.files if self.pictures else []
+        self.finder = self._finder()
+        self.inputs = [self.finder.path, *(self.pictures.files if self.pictures else [])]
+        self.inputs += [Path(options.camera)] if isinstance(options.camera, str | os.PathLike) else []
 
     @property
     def title(self) -> str:
         if isinstance(self.pictures, Joined):
             return f"{self.pictures.parts[0].path.name} to {self.pictures.parts[-1].path.name}"
-        return self.paths[0].resolve().name
+        return str(self.pictures.path) if self.pictures and not self.paths else self.paths[0].resolve().name
 
-    def stretches(
-        self, progress: Progress | None = None, observer: Observer | None = None
-    ) -> Iterator[Stretch]:
-        """Track. Once this has ended, `footage` and `camera` are final."""
-        survey = Survey()
-        frames = self._frames(progress or (lambda *_: None), observer or (lambda *_: None))
-        for stretch in follow(frames, self.footage, online=self.options.online, camera=self.camera):
-            survey.add(stretch)
-            yield stretch
-        # An estimate comes from the whole video, which is looking ahead.
-        if self.camera is None and not self.options.online:
-            self.camera = survey.camera()
+    @property
+    def footage(self) -> Footage:
+        """Its length is final once `steps` has ended."""
+        return self.pictures.footage if self.pictures else self._bare
 
-    def finished(self, tracks: Tracks) -> Tracks:
-        """Rows from `stretches`, with what only the whole pass could tell."""
-        return on_ground(replace(tracks, footage=self.footage), self.camera)
-
-    def _frames(self, progress: Progress, observer: Observer) -> Iterator[Input]:
-        given = self._detections
-        for frame in self._found(observer) if given is None else self._given(given, observer):
-            yield frame
-            progress("Tracking", frame[0] + 1, self.footage.frames)
+    def close(self) -> None:
         if self.pictures:
-            self.footage = self.pictures.footage
+            self.pictures.close()
 
-    def _found(self, observer: Observer) -> Iterator[Input]:
-        from passerby.detection.detector import Detector  # others' boxes need no network
+    def begin(self) -> Pass:
+        if isinstance(self.finder, Network) and self.pictures and not self.online:
+            self.finder.survey(self.pictures.survey(SURVEY_FRAMES))
+        return Pass(self.footage, self.camera, self.online)
 
-        assert self.pictures
-        detector = Detector(self.options.model, threads=self.options.threads, exact=self.options.exact)
-        if not self.options.online:
-            detector.survey(self.pictures.survey(SURVEY_FRAMES))
-        for frame in self.pictures:
-            observer(frame, people := detector(frame))
-            # From boxes alone, a crowd that sets off together can pass for a moving camera.
-            yield frame.index, frame.time, people, frame.image
-
-    def _given(self, detections: Tracks, observer: Observer) -> Iterator[Input]:
-        if not self.pictures:
-            self.footage = replace(self.footage, frames=max(self.footage.frames, detections.footage.frames))
-            for index in range(self.footage.frames):
-                yield index, index / self.footage.fps, detections.at(index)
-            return
-        for frame in self.pictures:
-            observer(frame, people := detections.at(frame.index))
-            yield frame.index, frame.time, people, frame.image
-        if detections.footage.frames > self.pictures.footage.frames:
+    def steps(self, state: Pass) -> Iterator[Step]:
+        """Track from where `state` is. An `Interrupted` leaves it between two steps."""
+        for index, time, frame, people in self._inputs(state):
+            try:
+                stretches = self._follow(state, index, time, frame, people)
+            except PasserbyError as error:
+                raise PasserbyError(f"{self.title}, frame {index}: {error}") from None
+            state.frames, state.time = index + 1, float(time)
+            state.read += 1 + len(frame.dropped if frame else ())
+            yield Step(frame, people, [self._surveyed(state, stretch) for stretch in stretches])
+            stopping.check()
+        state.frames = self.footage.frames
+        if isinstance(self.finder, Given) and self.finder.frames > state.frames:
             raise PasserbyError(
-                f"{self.options.detections} has boxes in frame {detections.footage.frames}, but "
-                f"{self.pictures.path} has {self.pictures.footage.frames} frames; are they of the same video?"
+                f"{self.finder.path} has boxes in frame {self.finder.frames}, but "
+                f"{self.title} has {state.frames} frames; are they of the same video?"
             )
+
+    def tail(self, state: Pass) -> Stretch:
+        """The last stretch, with the footage and the camera of the whole. This uses `state` up."""
+        stretch = self._surveyed(state, state.follower.finish(last=True))
+        # An estimate comes from the whole video, which is looking ahead.
+        camera = self.camera or (None if self.online else state.survey.camera())
+        footage = replace(self.footage, frames=state.frames, views=state.views.views)
+        return replace(stretch, tracks=replace(stretch.tracks, footage=footage, camera=camera))
+
+    def _finder(self) -> Network | Given:
+        options = self.options
+        if options.detections is None:
+            return Network(
+                None if options.model is None else Path(options.model), options.threads, options.exact
+            )
+        if self.live:
+            raise PasserbyError(f"{self.title} is live, so no file of detections can belong to it")
+        # A video's stated length may be an estimate, so the boxes are held to it after the pass.
+        given = Given(
+            Path(options.detections), replace(self.footage, frames=0) if self.pictures else self._bare
+        )
+        if not self.pictures:
+            self._bare = replace(self._bare, frames=max(self._bare.frames, given.frames))
+        return given
+
+    def _inputs(self, state: Pass) -> Iterator[tuple[int, float, Frame | None, People]]:
+        if not self.pictures:
+            assert isinstance(self.finder, Given)
+            for index in range(state.frames, self._bare.frames):
+                yield index, index / self._bare.fps, None, self.finder.at(index)
+            return
+        for frame in map(state.cutter.mark, self._resumed(state, self.pictures)):
+            people = (
+                self.finder.at(frame.index) if isinstance(self.finder, Given) else self._detect(state, frame)
+            )
+            state.bookmark, state.damaged = frame.bookmark, state.damaged + frame.damaged
+            if not frame.damaged:
+                state.views.see(frame, people.boxes, jolted=state.cutter.shots.changed > JOLT)
+            yield frame.index, frame.time, frame, people
+
+    def _resumed(self, state: Pass, pictures: Source) -> Iterator[Frame]:
+        """The frames to come. The network is shown the last few again, so it goes on as it would have."""
+        if not state.recent:
+            return pictures.frames(state.bookmark)
+        assert isinstance(self.finder, Network)
+        self.finder.restore(state.recent[0].resolution)
+        frames = pictures.frames(state.recent[0].bookmark)
+        for recent, frame in zip(state.recent, frames, strict=False):
+            frame.cut = recent.cut
+            self.finder(frame)
+        return frames
+
+    def _detect(self, state: Pass, frame: Frame) -> People:
+        assert isinstance(self.finder, Network)
+        if not self.live:
+            recent = state.recent
+            recent.append(Recent(float(frame.time), frame.cut, state.bookmark, self.finder.resolution()))
+            while len(recent) > _REMEMBERED_FRAMES and recent[1].time < frame.time - _REMEMBERED_SECONDS:
+                recent.popleft()
+        return self.finder(frame)
+
+    @staticmethod
+    def _follow(state: Pass, index: int, time: float, frame: Frame | None, people: People) -> list[Stretch]:
+        stretches = []
+        if frame and not frame.cut and time - state.time <= BRIDGED:
+            for n, moment in enumerate(frame.dropped, index - len(frame.dropped)):
+                stretches += state.follower.add(n, moment, None, None)
+        # From boxes alone, a crowd that sets off together can pass for a moving camera.
+        return stretches + state.follower.add(index, time, people, frame.image if frame else None)
+
+    def _surveyed(self, state: Pass, stretch: Stretch) -> Stretch:
+        if not (self.camera or self.online):
+            footage = replace(stretch.tracks.footage, views=state.views.views)
+            state.survey.add(replace(stretch, tracks=replace(stretch.tracks, footage=footage)))
+        return stretch
 
 
 def _bare_footage(folder: Path, fps: float | None) -> Footage:

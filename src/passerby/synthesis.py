@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
+from passerby import stopping
 from passerby.arrays import Image
 from passerby.boxes import PEDESTRIAN, to_ltwh
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
+from passerby.executors import core_count, executor, finished
+from passerby.files import scratch_folder
 from passerby.formats.calibration import write_camera
 from passerby.formats.jta import Poses, jta_writer, video_of
 from passerby.formats.sequence import TRUTH_FILE, write_sequence
@@ -52,6 +52,11 @@ class Clip:
     @property
     def frames(self) -> int:
         return max(round(self.seconds * self.fps), 1)
+
+    def absolute(self) -> Clip:
+        """For a worker, whose current folder is another."""
+        photos = tuple(photo.absolute() for photo in self.photos)
+        return replace(self, assets=self.assets and self.assets.absolute(), photos=photos)
 
     def scene(self) -> Scene:
         return _world(self.assets, self.photos, self.split).scene(
@@ -109,27 +114,26 @@ def write_clips(
     *,
     overwrite: bool = False,
     cores: int | None = None,
+    scheduler: str | None = None,
     progress: Callable[[float], None] = lambda clips_done: None,
 ) -> int:
     """Render the clips into the folder, each whole or not at all. Returns how many poses they hold."""
     taken = [path for clip in clips for path in clip.paths(folder) if path.exists()]
     if taken and not overwrite:
         raise PasserbyError(f"{taken[0]} exists already; choose another folder, or pass --overwrite")
-    cores = cores or os.cpu_count() or 1
-    processes = min(cores, len(clips))
+    available = cores or core_count()
+    processes = min(available, len(clips))
     poses = 0
-    if processes <= 1:
+    if processes <= 1 and not scheduler:
         for done, clip in enumerate(clips):
-            poses += _write_clip(clip, folder, cores, lambda share, done=done: progress(done + share))
+            poses += _write_clip(clip, folder, available, lambda share, done=done: progress(done + share))
         return poses
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
-        jobs = [pool.submit(_write_clip, clip, folder, cores // processes) for clip in clips]
-        try:
-            for done, job in enumerate(as_completed(jobs), 1):
-                poses += job.result()
-                progress(done)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    threads = cores or 1 if scheduler else available // processes
+    with executor(scheduler, processes) as pool:
+        jobs = [pool.submit(_write_clip, clip.absolute(), folder.absolute(), threads) for clip in clips]
+        for done, job in enumerate(finished(jobs), 1):
+            poses += job.result()
+            progress(done)
     return poses
 
 
@@ -144,15 +148,15 @@ def _frames(scene: Scene, clip: Clip, threads: int) -> Iterator[tuple[Image, Tru
 
 def _write_clip(clip: Clip, folder: Path, threads: int, progress: Callable[..., None] | None = None) -> int:
     scene = clip.scene()
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        sequence, video, annotations = made = clip.paths(Path(scratch))
+    with scratch_folder(folder / f".unfinished-{clip.split}-{clip.number}") as scratch:
+        sequence, video, annotations = made = clip.paths(scratch)
         write_sequence(
             sequence, Footage(width=clip.size[0], height=clip.size[1], fps=clip.fps, frames=clip.frames)
         )
         boxes, cameras = [], []
         with video_writer(video, clip.size, clip.fps, crf=18) as show, jta_writer(annotations) as annotate:
             for frame, (image, truth) in enumerate(_frames(scene, clip, threads)):
+                stopping.check()
                 show(image, frame / clip.fps)
                 annotate(_poses(frame, truth))
                 boxes += _truth_rows(frame, truth)

@@ -15,12 +15,24 @@ from passerby.errors import PasserbyError
 
 MOST_INTERVALS = 100_000
 NO_DATE = date(1900, 1, 1)  # stands in where only the time of day is known
-_BRIDGED = 1.0  # seconds; across a shorter gap a person's path is still plain
+BRIDGED = 1.0  # seconds; across a shorter gap a person's path is still plain
 _NUMBER = r"(\d+(?:\.\d+)?)"
 
 
+class Moment(float):
+    """A frame's time, which knows its shot, so that a tracker that is given no picture notices a cut."""
+
+    shot: int
+
+    @staticmethod
+    def of(seconds: float, shot: int) -> Moment:
+        moment = Moment(seconds)
+        moment.shot = shot
+        return moment
+
+
 class Gap(NamedTuple):
-    """Unobserved seconds. The reason is missing, corrupt, frozen or black."""
+    """Unobserved seconds. The reason is missing, corrupt, frozen or black; for a line or zone, also moved."""
 
     start: float
     end: float
@@ -107,6 +119,15 @@ class Timeline:
         self._bounds = np.maximum.accumulate(bounds)
         self._watched = np.r_[0, np.cumsum(np.diff(self._bounds) * (np.arange(len(bounds) - 1) % 2 == 0))]
 
+    def without(self, more: Sequence[Gap]) -> Timeline:
+        """With more gaps, which may overlap the others."""
+        gaps: list[Gap] = []
+        for start, end, reason in sorted([*self.gaps, *more]):
+            start, end = max(start, gaps[-1].end if gaps else 0), min(end, self.duration)
+            if end > start:
+                gaps.append(Gap(start, end, reason))
+        return Timeline(self.duration, gaps)
+
     def observed(self, start: Floats | float, end: Floats | float) -> Floats:
         """How many of the seconds between each start and end were observed."""
         before, after = (np.interp(moment, self._bounds, self._watched) for moment in (start, end))
@@ -114,4 +135,4 @@ class Timeline:
 
     def shows(self, times: Floats) -> Bools:
         """Whether what happened at each time could be seen."""
-        return self.observed(times - _BRIDGED / 2, times + _BRIDGED / 2) > 1e-6
+        return self.observed(times - BRIDGED / 2, times + BRIDGED / 2) > 1e-6

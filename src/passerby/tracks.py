@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
+from passerby.boxes import feet
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.people import People
@@ -20,6 +21,30 @@ if TYPE_CHECKING:
     import pyarrow
 
 ASSUMED_FPS = 25.0
+UNMOVED = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+
+
+class View(NamedTuple):
+    """Where a fixed camera points from one frame on.
+
+    `to_first` is the affine matrix, row by row, from its pixels to those of the first view, in which lines
+    and calibrations are given. It is None where that could not be found.
+    """
+
+    frame: int
+    time: float
+    to_first: tuple[float, ...] | None
+
+    @property
+    def matrix(self) -> Floats:
+        """(2, 3); NaN if unknown."""
+        return np.reshape(self.to_first or [np.nan] * 6, (2, 3))
+
+    def show(self, points: Floats) -> Floats:
+        """Where (N, 2) pixels of the first view are in this one; NaN if unknown."""
+        if self.to_first is None:
+            return points * np.nan
+        return (points - self.matrix[:, 2]) @ np.linalg.inv(self.matrix[:, :2]).T
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +56,8 @@ class Footage:
         fps: frames per second, on average.
         frames: how many there are, with or without people.
         fps_assumed: nothing stated the rate, so times are a guess and speeds must not be reported.
+        complete: false if tracking ended early; `frames` is then how far it got.
+        views: in order from frame 0, if a fixed camera has moved.
     """
 
     width: int | None = None
@@ -38,6 +65,8 @@ class Footage:
     fps: float = ASSUMED_FPS
     frames: int = 0
     fps_assumed: bool = False
+    complete: bool = True
+    views: tuple[View, ...] = field(default=(), repr=False)
 
     @property
     def size(self) -> tuple[int, int] | None:
@@ -144,6 +173,26 @@ class Tracks:
     def boxless(self) -> bool:
         """True of trajectories, such as PedPy's, which have metres but no pixels."""
         return bool(len(self) and self.people.ground is not None and np.isnan(self.people.boxes).all())
+
+    def steady_boxes(self) -> Floats:
+        """(R, 4) the boxes in the camera's first view, standing on the same ground; NaN where unknown."""
+        boxes, views = self.people.boxes, self.footage.views
+        if not views:
+            return boxes
+        used, which = np.unique(
+            np.searchsorted([v.frame for v in views], self.frame, "right"), return_inverse=True
+        )
+        matrices = np.reshape([views[n - 1].matrix for n in used], (-1, 2, 3))[which]
+        places = np.einsum("rij,rj->ri", matrices[..., :2], feet(boxes)) + matrices[..., 2]
+        sides = (boxes[:, 2:] - boxes[:, :2]) * np.linalg.norm(matrices[..., :2], axis=1)
+        return np.hstack([places - sides * (0.5, 1), places + sides * (0.5, 0)])
+
+    def on_ground(self, camera: Camera | None) -> Tracks:
+        """The same tracks with everyone's position in metres, if there is a camera."""
+        if camera is None:
+            return self
+        ground = camera.locate(self.steady_boxes()).astype(np.float32)
+        return replace(self, people=People.adopt({**self.people.columns(), "ground": ground}), camera=camera)
 
     def with_boxes(self) -> Tracks:
         """The rows whose box is known."""

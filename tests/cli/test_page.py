@@ -11,7 +11,6 @@ from playwright.sync_api import expect, sync_playwright
 from walkers import later, rows_of, walkers
 
 import passerby
-from passerby.tracking.follow import on_ground
 
 NASTY = "<script>hit=1</script><img src=x onerror=hit=1>'$(x)\"/* data */"
 
@@ -91,7 +90,7 @@ def test_what_is_drawn_becomes_a_command_that_runs(cli, visit):
 def test_estimates_are_marked_and_bare_pages_open(cli, visit):
     tracks = walkers({1: np.r_[215:420:10]})
     camera = passerby.Camera(intrinsics=np.eye(3), pose=np.c_[np.eye(3), [0, 0, 100]], estimated=True)
-    on_ground(tracks, camera).save("guessed/tracks.parquet")
+    tracks.on_ground(camera).save("guessed/tracks.parquet")
     tracks[:0].save("empty/tracks.parquet")
     Path("a.txt").write_text(
         "# framerate: 5\n# id frame x/m y/m\n" + "".join(f"1 {n} {n / 4} 1\n" for n in range(20))

@@ -166,7 +166,7 @@ def test_joined_files_count_as_the_uncut_video_and_their_gaps_as_unobserved(cli)
     tracks.save("det.txt")
     track = ["track", "--detections", "det.txt", "--line", "80,25,80,100", "--no-video", "--interval", "2s"]
     names = [write_clip(f"20260504_07520{n // 10}.mp4", images[n : n + 13], fps=10) for n in range(0, 80, 13)]
-    assert "give one source" in cli(*track, *names, "-o", "joined").code
+    assert "--join" in cli(*track, *names, "-o", "joined").code
     assert "the files' names" in cli(*track, "--join", *names[::-1], "-o", "joined").out
     cli(*track, write_clip("whole.mp4", images, fps=10), "-o", "out", "--start", "2026-05-04T07:52:00")
     assert counts("joined") == counts() and sum(int(row[4]) for row in counts()) == 4

@@ -8,7 +8,7 @@ from passerby.formats.calibration import read_camera
 from passerby.formats.mot import read_mot
 from passerby.formats.sequence import read_sequence
 from passerby.people import People
-from passerby.tracking.follow import Stretch, on_ground
+from passerby.tracking.follow import Stretch
 from passerby.tracking.ground import STATURE, Survey
 from passerby.tracks import Tracks
 
@@ -40,7 +40,7 @@ def estimate(tracks, moving=False, length=10_000):
 def speed_ratio(tracks, estimated, true):
     order = np.argsort(tracks.ids, kind="stable")
     same = tracks.ids[order][5:] == tracks.ids[order][:-5]
-    grounds = [on_ground(tracks, camera).people.ground[order] for camera in (estimated, true)]
+    grounds = [tracks.on_ground(camera).people.ground[order] for camera in (estimated, true)]
     ours, theirs = (np.linalg.norm(ground[5:] - ground[:-5], axis=1)[same] for ground in grounds)
     return np.nanmedian(ours / theirs)
 

@@ -126,9 +126,7 @@ def test_folders_that_are_no_footage_say_why(tmp_path):
     with pytest.raises(PasserbyError, match="holds videos"):
         read(tmp_path)
     save(tmp_path / "1.png", picture())
-    save(tmp_path / "2.png", picture()[:32])
-    with pytest.raises(PasserbyError, match=r"2\.png: this picture is 96x32 but the first is 96x64"):
-        list(read(tmp_path))
+    save(tmp_path / "2.png", picture())
     save(tmp_path / "2.jpg", picture())
     with pytest.raises(PasserbyError, match=r"2\.jpg and 2\.png are the same frame"):
         read(tmp_path)

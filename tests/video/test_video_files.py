@@ -198,14 +198,6 @@ def test_bad_inputs_get_one_line_that_names_them(tmp_path):
         assert "\n" not in str(caught.value)
 
 
-def test_addresses_and_cameras_are_refused_without_showing_a_password():
-    with pytest.raises(PasserbyError, match="rtsp:// addresses cannot be read") as caught:
-        read("rtsp://me:secret@127.0.0.1:1/stream")
-    assert "secret" not in str(caught.value)
-    with pytest.raises(PasserbyError, match="cameras"):
-        read("0")
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [

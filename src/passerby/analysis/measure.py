@@ -11,12 +11,13 @@ import numpy as np
 from passerby.analysis.crossings import NARROWEST_BAND, Crossing, cross
 from passerby.analysis.marks import Mark, Zone, signed_area
 from passerby.analysis.walks import Gatherer, Walk, last_frames, rows_of
-from passerby.arrays import Floats, Ints
-from passerby.timeline import Timeline
-from passerby.tracks import Tracks
+from passerby.arrays import Bools, Floats, Ints
+from passerby.timeline import Gap, Timeline
+from passerby.tracks import Footage, Tracks
 
 _CHART_POINTS = 600
 _SAMPLED_ROWS = 300_000
+_IN_VIEW = 0.9  # the share of a mark that has to stay in the picture when the camera moves
 _SAMPLED_PATHS, _PATH_POINTS = 400, 80
 
 
@@ -44,7 +45,7 @@ class Occupancy:
     """How many people are somewhere, and how fast they go, in each interval between `edges`."""
 
     def __init__(self, edges: Floats, timeline: Timeline) -> None:
-        self.edges, self._timeline = edges, timeline
+        self.edges, self.timeline = edges, timeline
         self.observed = timeline.observed(edges[:-1], edges[1:]).round(3)
         self.most = np.zeros(len(self.observed), int)
         self._sums = np.zeros((3, len(self.observed)))  # person-seconds, those with a speed, metres
@@ -55,13 +56,13 @@ class Occupancy:
     def add_frames(self, times: Floats) -> None:
         """The times of rows from whole frames."""
         moments, counts = np.unique(times, return_counts=True)
-        np.maximum.at(self.most, self.bins(moments), counts * self._timeline.shows(moments))
+        np.maximum.at(self.most, self.bins(moments), counts * self.timeline.shows(moments))
 
     def add_rows(self, times: Floats, lasts: Floats, speeds: Floats) -> None:
         """One person's rows, each spread over the intervals that it lasts into."""
         if len(times):
             first, last = self.bins(np.array([times[0], times[-1] + lasts[-1]]))
-            seconds, known = self._timeline.observed(times, times + lasts), np.isfinite(speeds)
+            seconds, known = self.timeline.observed(times, times + lasts), np.isfinite(speeds)
             moments = np.maximum.accumulate(np.column_stack([times, times + lasts]).ravel())
             amounts = seconds, seconds * known, np.where(known, seconds * speeds, 0)
             for sums, amount in zip(self._sums, amounts, strict=True):
@@ -98,6 +99,26 @@ class Counted:
         return np.where(observed > 0, counts, np.nan)
 
 
+def out_of_view(mark: Mark | None, footage: Footage) -> list[Gap]:
+    """When the camera had moved so that its first view cannot be found, or the mark has left the picture."""
+    if not (footage.views and footage.size):
+        return []
+
+    def visible(points: Floats) -> Bools:
+        return np.asarray(((points >= 0) & (points <= np.array(footage.size))).all(axis=1))
+
+    points = np.linspace(mark.outline[:-1], mark.outline[1:], 32).reshape(-1, 2) if mark else np.empty((0, 2))
+    if isinstance(mark, Zone):  # a side may run along the picture's edge; what counts is the inside
+        points = np.linspace(points, points.mean(axis=0), 8).reshape(-1, 2)
+    points = points[visible(points)]
+    ends = [*(view.time for view in footage.views[1:]), np.inf]
+    return [
+        Gap(view.time, end, "moved")
+        for view, end in zip(footage.views, ends, strict=True)
+        if view.to_first is None or visible(view.show(points)).sum() < _IN_VIEW * len(points)
+    ]
+
+
 class Measures:
     """Measure the tracks that `chunks` gives each time it is called, in stretches that split no frame.
 
@@ -117,7 +138,12 @@ class Measures:
         steps = max(min(_CHART_POINTS, self.footage.frames), 1)
         self.presence = Occupancy(np.linspace(0, timeline.duration, steps + 1), timeline)
         self.counted = [
-            Counted(mark, mark.directions(y_up=self.boxless), Occupancy(edges, timeline), self._area(mark))
+            Counted(
+                mark,
+                mark.directions(y_up=self.boxless),
+                Occupancy(edges, timeline.without(out_of_view(mark, self.footage))),
+                self._area(mark),
+            )
             for mark in marks
         ]
         self.people: list[Person] = []
@@ -157,8 +183,9 @@ class Measures:
             seconds = self.timeline.observed(piece.time, piece.time + lasts) * np.isfinite(speeds)
             metres, timed = metres + float(np.nansum(seconds * speeds)), timed + float(seconds.sum())
             self.presence.add_rows(piece.time, lasts, speeds)
-            for counted in self.counted:
-                self._count(counted, piece, lasts, speeds)
+            placed = np.isfinite(piece.feet).all(axis=1)
+            for counted in self.counted if placed.any() else ():
+                self._count(counted, Walk(piece.id, piece.rows[placed]), lasts[placed], speeds[placed])
         if len(self.people) % self._path_stride == 0:
             picks = np.linspace(0, len(walk.rows) - 1, min(len(walk.rows), _PATH_POINTS)).round().astype(int)
             self.paths.append(Walk(walk.id, walk.rows[picks]))
@@ -166,12 +193,11 @@ class Measures:
         self.people.append(Person(walk.id, walk.time[0], walk.time[-1], float(walk.seen.mean()), *travel))
 
     def _count(self, counted: Counted, walk: Walk, lasts: Floats, speeds: Floats) -> None:
+        timeline = counted.occupancy.timeline
         begins_inside, crossings = cross(walk, counted.mark, 0 if self.boxless else NARROWEST_BAND)
         if crossings:
             times = np.array([crossing.time for crossing in crossings])
-            shown = self.timeline.shows(times) & (
-                counted.occupancy.observed[counted.occupancy.bins(times)] > 0
-            )
+            shown = timeline.shows(times) & (counted.occupancy.observed[counted.occupancy.bins(times)] > 0)
             counted.crossings += [crossing for crossing, keep in zip(crossings, shown, strict=True) if keep]
         if isinstance(counted.mark, Zone):
             inside = counted.mark.contains(walk.feet)
@@ -179,6 +205,6 @@ class Measures:
             moments = [(walk.time[0], False)] * begins_inside + [(c.time, True) for c in crossings]
             moments.append((walk.time[-1] + lasts[-1], False))
             for (start, entered), (end, left) in zip(moments[::2], moments[1::2], strict=False):
-                if observed := float(self.timeline.observed(start, end)):
+                if observed := float(timeline.observed(start, end)):
                     whole = entered and left and observed > end - start - 1
                     counted.visits.append(Visit(float(start), float(end), walk.id, bool(whole)))

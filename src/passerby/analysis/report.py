@@ -28,7 +28,7 @@ class Context:
     """What the page shows besides the measures.
 
     Attributes:
-        video: the overlay's name beside the page, if there is one.
+        videos: the second at which each piece of the overlay starts, and its name beside the page.
         links: (id, frame before, frame after, time before, time after, confidence), the least sure first.
         points: (N, 4) pixels and metres that the camera was fitted to.
         edits, notes: sentences.
@@ -36,7 +36,7 @@ class Context:
 
     title: str
     clock: Clock
-    video: str | None
+    videos: Sequence[tuple[int, str]]
     scene: Image | None
     links: Sequence[Sequence[float]]
     points: Floats
@@ -69,7 +69,7 @@ def _data(measures: Measures, context: Context) -> dict[str, Any]:
         "clock": str(context.clock),
         "start": start and start.replace(tzinfo=None).isoformat(),
         "dated": bool(start and start.date() != NO_DATE),
-        "video": context.video,
+        "videos": context.videos,
         "notes": context.notes,
         "edits": context.edits,
         "metres": kind_of_metres(measures),

@@ -20,7 +20,10 @@ LONGEST_ABSENCE = 10.0  # seconds without a row, past which nothing is assumed o
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """One person's N rows: time, frame, the feet's x and y, height, ground x and y, and seen."""
+    """One person's N rows: time, frame, the feet's x and y, height, ground x and y, and seen.
+
+    Pixels are those of the camera's first view; the feet are NaN while that cannot be found.
+    """
 
     id: int
     rows: Floats
@@ -74,7 +77,9 @@ def rows_of(tracks: Tracks) -> Floats:
     if tracks.boxless:
         rows[:, 2:4], rows[:, 4] = rows[:, 5:7], STATURE
     else:
-        rows[:, 2:4], rows[:, 4] = feet(people.boxes), people.boxes[:, 3] - people.boxes[:, 1]
+        steady = tracks.steady_boxes()
+        boxes = np.where(np.isnan(steady), people.boxes, steady)
+        rows[:, 2:4], rows[:, 4] = feet(steady), boxes[:, 3] - boxes[:, 1]
     return rows
 
 
@@ -104,5 +109,5 @@ class Gatherer:
             self._held[person].append(rows[picked])
             if rows[picked[-1], 1] == self._last[person]:
                 whole = np.concatenate(self._held.pop(person))
-                if len(whole := whole[np.isfinite(whole[:, 2:5]).all(axis=1)]):
+                if len(whole := whole[np.isfinite(whole[:, 4])]):
                     yield Walk(person, whole)

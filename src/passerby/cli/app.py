@@ -1,9 +1,11 @@
 """The `passerby` command. Each subcommand imports its heavy modules itself, so that help is quick."""
 
+import re
 import sys
 
 import typer
 
+from passerby.addresses import Address, is_address
 from passerby.cli.convert import convert
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
@@ -29,7 +31,23 @@ app.command()(train)
 
 
 def main() -> None:
+    addresses: dict[str, Address] = {}
+    arguments = [_without_password(argument, addresses) for argument in sys.argv[1:]]
     try:
-        app()
+        app(arguments, obj=addresses)
     except (PasserbyError, OSError) as error:
         sys.exit(f"passerby: {error}")
+    except MemoryError:
+        sys.exit("passerby: out of memory")
+
+
+def _without_password(argument: str, addresses: dict[str, Address]) -> str:
+    """Only `track` looks an address up, so no message can quote one that was typed in the wrong place."""
+    option = found[0] if (found := re.match(r"--[\w-]+=", argument)) else ""
+    text = argument[len(option) :]
+    if not is_address(text):
+        return argument
+    address = Address(text)
+    name = f"{address} ({len(addresses) + 1})" if str(address) in addresses else str(address)
+    addresses[name] = address
+    return option + name

@@ -22,6 +22,9 @@ def report(
         list[str] | None,
         typer.Option("--point", metavar="PX,PY,X,Y", help="A pixel and its metres; four or more calibrate."),
     ] = None,
+    never_moved: Annotated[
+        bool, typer.Option("--never-moved", help="The camera stayed put, whatever the picture suggested.")
+    ] = False,
     edits: Annotated[Path | None, typer.Option(help="A file of merges, splits, swaps and deletions.")] = None,
     begin: Annotated[str | None, typer.Option("--from", help="Draw check.mp4 from this time.")] = None,
     end: Annotated[str | None, typer.Option("--to", help="Draw check.mp4 up to this time.")] = None,
@@ -46,6 +49,7 @@ def report(
     )
     revision = Revision(
         clear=clear,
+        never_moved=never_moved,
         camera=camera,
         points=points or (),
         edits=edits,
@@ -56,4 +60,4 @@ def report(
     )
     with progress_bar() as show:
         summary = revise(folder, request, revision, show)
-    print(f"People: {summary.people:,}.", summary, sep="\n")
+    print(f"People: {summary.run.people:,}.", summary, sep="\n")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from passerby.cli.options import Threads
+from passerby.cli.options import Scheduler, Threads
 from passerby.errors import PasserbyError
 
 _LARGEST_SIDE = 8192
@@ -47,6 +47,7 @@ def synth(
     ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace clips that are there.")] = False,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Render labelled clips of the virtual world, in JTA's layout and as MOTChallenge sequences."""
     from passerby.cli.progress import progress_bar
@@ -85,6 +86,7 @@ def synth(
             output,
             overwrite=overwrite,
             cores=threads,
+            scheduler=scheduler,
             progress=lambda done: show("Rendering", done, len(wanted)),
         )
     frames = sum(clip.frames for clip in wanted)

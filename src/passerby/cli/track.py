@@ -1,5 +1,6 @@
 """`passerby track`."""
 
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -7,15 +8,16 @@ from typing import Annotated
 import typer
 
 from passerby.cli.counting import Blur, FrozenAfter, Interval, Lines, Start, Zones
-from passerby.cli.options import Exact, Model, Threads
-from passerby.errors import PasserbyError
-
-FRAMES_LOST = 3  # the exit code when results were written, but some frames could not be read
+from passerby.cli.options import Exact, Model, Scheduler, Threads
 
 
 def track(
+    context: typer.Context,
     sources: Annotated[
-        list[str], typer.Argument(help="A video, a folder of frames or a MOTChallenge sequence folder.")
+        list[str],
+        typer.Argument(
+            help="Videos, folders of frames, MOTChallenge sequences, stream URLs or camera numbers."
+        ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     no_video: Annotated[bool, typer.Option("--no-video", help="Do not draw video.mp4.")] = False,
@@ -28,6 +30,7 @@ def track(
         float | None, typer.Option(help="The frame rate, if the source has none or a wrong one.")
     ] = None,
     join: Annotated[bool, typer.Option("--join", help="The sources are one recording's files.")] = False,
+    patience: Annotated[str, typer.Option(help="How long to wait for a stream to come back.")] = "60s",
     lines: Lines = None,
     zones: Zones = None,
     interval: Interval = None,
@@ -36,18 +39,21 @@ def track(
     blur: Blur = False,
     model: Model = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
     exact: Exact = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace results in the folder.")] = False,
 ) -> None:
-    """Give every person in a video a skeleton, a box and an identity."""
+    """Give every person in a video a skeleton, a box and an identity. Run it again to resume."""
+    from passerby import stopping
+    from passerby.cli.outcomes import exit_code, print_table
     from passerby.cli.progress import progress_bar
-    from passerby.pipeline import Job, Options
+    from passerby.pipeline import Options
+    from passerby.results.batch import track_each, track_remotely
     from passerby.results.run import Request
-    from passerby.results.tracking import write_results
-    from passerby.video.joined import Joined
+    from passerby.results.tracking import Order, track_into
+    from passerby.sources import locate
+    from passerby.timeline import parse_duration
 
-    if len(sources) > 1 and not join:
-        raise PasserbyError("give one source, or --join if these are consecutive files of one recording")
     began = time.monotonic()
     options = Options(
         detections=detections,
@@ -57,6 +63,7 @@ def track(
         model=model,
         threads=threads,
         exact=exact,
+        patience=parse_duration(patience),
     )
     request = Request(
         lines=lines or (),
@@ -66,21 +73,21 @@ def track(
         frozen_after=frozen_after,
         blur=blur,
     )
-    with progress_bar() as show:
-        job = Job(sources, options)
-        summary = write_results(job, output, request, video=not no_video, overwrite=overwrite, progress=show)
-    print(
-        f"People: {summary.people:,} in {job.footage.frames:,} frames. Took {time.monotonic() - began:.1f} s."
-    )
-    if isinstance(job.pictures, Joined):
-        placed = (
-            f"by {job.pictures.placed_by}" if job.pictures.placed_by else "end to end, as they have no times"
-        )
-        print(f"Joined {len(sources)} files, {job.title}, placed {placed}.")
-        if job.pictures.frames_repeated:
-            print(f"They overlap, so {job.pictures.frames_repeated:,} frames were left out.")
-    print(summary)
-    if job.pictures and job.pictures.frames_lost:
-        read = f"only {job.pictures.frames_read:,} of {job.footage.frames:,} frames could be read"
-        typer.echo(f"passerby: {job.title}: {read}", err=True)
-        raise typer.Exit(FRAMES_LOST)
+    places = [locate((context.obj or {}).get(source, source)) for source in sources]
+    order = Order(places, output, options, request, video=not no_video, overwrite=overwrite)
+    if len(places) > 1 and not join:
+        with stopping.on_signals(), progress_bar() as show:
+            results = track_each(order, scheduler, show)
+        print_table(results)
+        raise typer.Exit(exit_code([outcome for _, outcome in results]))
+    with stopping.on_signals(), progress_bar() as show:
+        outcome = track_remotely(order, scheduler) if scheduler else track_into(order, show)
+    if outcome.run:
+        took = time.monotonic() - began
+        print(f"People: {outcome.run.people:,} in {outcome.run.frames:,} frames. Took {took:.1f} s.")
+        print(outcome.text)
+    if outcome.code == 1:
+        sys.exit(f"passerby: {outcome.fault}")
+    if outcome.fault:
+        typer.echo(f"passerby: {outcome.fault}", err=True)
+    raise typer.Exit(outcome.code)

@@ -1,5 +1,6 @@
 """Loading and saving tracks in any format. Arrow is slow to import, so that waits until it is needed."""
 
+import logging
 import os
 import re
 from pathlib import Path
@@ -44,13 +45,11 @@ def load(path: str | os.PathLike[str]) -> Tracks:
         if any(path.glob(openpose.PATTERN)):
             return openpose.read_openpose(path)
         path /= PARQUET_FILE
+    if is_parquet(path):
+        return _load_parquet(path)
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
     suffix = path.suffix.lower()
-    if is_parquet(path):
-        from passerby.formats.parquet import read_parquet
-
-        return read_parquet(path)
     if suffix in (".txt", ".csv", ".tsv"):
         return _load_rows(path)
     if suffix == ".json":
@@ -101,6 +100,19 @@ def format_for(path: Path, format: str | None) -> str:
 
 def is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
+
+
+def _load_parquet(path: Path) -> Tracks:
+    from passerby.formats.journal import ahead_of
+    from passerby.formats.parquet import read_parquet
+
+    saved = ahead_of(path) if path.name == PARQUET_FILE else None
+    tracks = Tracks.concatenate(list(saved.tracks())) if saved else read_parquet(path)
+    if not tracks.footage.complete:
+        logging.getLogger("passerby").warning(
+            "%s: incomplete; tracking got to frame %d", path, tracks.footage.frames
+        )
+    return tracks
 
 
 def _load_rows(path: Path) -> Tracks:

@@ -13,7 +13,7 @@ from passerby.boxes import PEDESTRIAN, BoxRows, from_ltwh, to_ltwh
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
 from passerby.formats.outside import own_ids, repeated
-from passerby.formats.table import Table, read_table
+from passerby.formats.table import Table, read_table, read_tables
 from passerby.people import People
 from passerby.tracks import Footage, Tracks
 
@@ -32,6 +32,7 @@ _CENTRE_NAME = r"(bb|bbox|box)?(cx|xc|xcent(er|re)|cent(er|re)x)"
 _LARGEST_WHOLE = 2**53  # beyond it, neighbouring ids would be read as one
 _LARGEST_PIXEL = 1e9
 _LAST_CLASS = 13
+_COLUMNS = 11  # one spare, for a column of row numbers
 
 
 def read_truth(path: Path, frames: int | None = None) -> BoxRows:
@@ -56,7 +57,13 @@ def read_result(path: Path, frames: int | None = None) -> BoxRows:
 
 def read_detections(path: Path, footage: Footage | None = None) -> Tracks:
     """Boxes and scores, without ids. Times follow from the footage's rate."""
-    return _tracks(_read(path, footage.frames if footage else None), None, footage)
+    return Tracks.concatenate(list(read_detection_chunks(path, footage)))
+
+
+def read_detection_chunks(path: Path, footage: Footage | None = None) -> Iterator[Tracks]:
+    """`read_detections` in one or more parts, in the file's order, which may split a frame."""
+    for table in read_tables(path, max_columns=_COLUMNS):
+        yield _tracks(_checked(table, footage.frames if footage else None), None, footage)
 
 
 def read_mot(path: Path, footage: Footage | None = None) -> Tracks:
@@ -95,10 +102,13 @@ def mot_writer(path: Path) -> Iterator[Callable[[Tracks], None]]:
 
 
 def _read(path: Path, frames: int | None) -> Table:
-    table = read_table(path, max_columns=11)  # one spare, for a column of row numbers
+    return _checked(read_table(path, max_columns=_COLUMNS), frames)
+
+
+def _checked(table: Table, frames: int | None) -> Table:
     named = _by_header(table)
     if table.names and not table.lines and named is None:
-        raise PasserbyError(f"{path}: found no rows of {_LAYOUT}; it should be UTF-8 text")
+        raise PasserbyError(f"{table.path}: found no rows of {_LAYOUT}; it should be UTF-8 text")
     if named is not None:
         table = replace(table, values=named)
     values = table.values

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from passerby.errors import PasserbyError
 from passerby.files import whole_file
 from passerby.people import People
 from passerby.skeleton import JOINTS
-from passerby.tracks import Footage, Tracks
+from passerby.tracks import Footage, Tracks, View
 
 FORMAT_VERSION = 1
 _METADATA_KEY = b"passerby"
@@ -70,13 +71,25 @@ def parquet_writer(path: Path) -> Iterator[Callable[[Tracks], None]]:
 
         yield write
         flush()
-        facts = {
-            "format_version": FORMAT_VERSION,
-            **asdict(last.footage),
-            "filled": [name for name in LAYOUT if name in filled],
-            "camera": last.camera and last.camera.to_dict(),
-        }
+        facts = {**facts_of(last), "filled": [name for name in LAYOUT if name in filled]}
         out.add_key_value_metadata({_METADATA_KEY: json.dumps(facts, default=np.generic.item)})
+
+
+def facts_of(tracks: Tracks) -> dict[str, Any]:
+    """What is stored beside the rows, as values that JSON can hold."""
+    camera = tracks.camera and tracks.camera.to_dict()
+    return {"format_version": FORMAT_VERSION, **asdict(tracks.footage), "camera": camera}
+
+
+def from_facts(facts: dict[str, Any], path: Path) -> tuple[Footage, Camera | None]:
+    if facts["format_version"] > FORMAT_VERSION:
+        raise PasserbyError(
+            f"{path}: format version {facts['format_version']} is newer than this passerby reads "
+            f"({FORMAT_VERSION}); upgrade passerby"
+        )
+    footage = Footage(**{name: facts[name] for name in asdict(Footage()) if name in facts})
+    views = tuple(View(frame, time, matrix and tuple(matrix)) for frame, time, matrix in footage.views)
+    return replace(footage, views=views), facts["camera"] and Camera.from_dict(facts["camera"])
 
 
 def to_table(tracks: Tracks) -> pa.Table:
@@ -116,11 +129,7 @@ def _facts(table: pq.ParquetFile, path: Path) -> tuple[Footage, Camera | None, l
     stored = (table.metadata.metadata or {}).get(_METADATA_KEY)
     names = set(table.schema_arrow.names)
     facts = json.loads(stored) if stored else None
-    if facts and facts["format_version"] > FORMAT_VERSION:
-        raise PasserbyError(
-            f"{path}: format version {facts['format_version']} is newer than this passerby reads "
-            f"({FORMAT_VERSION}); upgrade passerby"
-        )
+    footage, camera = from_facts(facts, path) if facts else (Footage(fps_assumed=True), None)
     needed = ["frame", "time", *(name for column in _ALWAYS for name in LAYOUT[column][2])]
     if missing := [name for name in needed if name not in names]:
         raise PasserbyError(f"{path}: not a table of tracks; it lacks the columns {', '.join(missing)}")
@@ -128,9 +137,7 @@ def _facts(table: pq.ParquetFile, path: Path) -> tuple[Footage, Camera | None, l
     if facts is None:  # saved again by a tool that drops metadata, such as pandas
         firsts = {column: table.read([LAYOUT[column][2][0]]).column(0) for column in present}
         filled = [c for c, values in firsts.items() if c in _ALWAYS or values.null_count < len(values)]
-        return Footage(fps_assumed=True), None, filled
-    footage = Footage(**{name: facts[name] for name in asdict(Footage())})
-    camera = facts["camera"] and Camera.from_dict(facts["camera"])
+        return footage, camera, filled
     return footage, camera, [column for column in facts["filled"] if column in present]
 
 

@@ -1,8 +1,8 @@
 """Tables of numbers in text files, as programs, people and spreadsheets save them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from passerby.arrays import Bools, Floats
 from passerby.errors import PasserbyError
 
+_BLOCK = 500_000
 _PADDING = " \t,;"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _WORDS = {"": "nan", "na": "nan", "null": "nan", "true": "1", "false": "0"}
@@ -39,10 +40,37 @@ def read_table(path: Path, *, max_columns: int, blanks: bool = False) -> Table:
     `max_columns`. The values are finite, unless `blanks` allows for empty cells, which are NaN, and for
     true and false, which are 1 and 0.
     """
+    [table] = read_tables(path, max_columns=max_columns, blanks=blanks, block=-1)
+    return table
+
+
+def read_tables(
+    path: Path, *, max_columns: int, blanks: bool = False, block: int = _BLOCK
+) -> Iterator[Table]:
+    """`read_table` in one or more parts, of about `block` characters each."""
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").replace('"', "").split("\n")
-    start = next((n for n, line in enumerate(lines) if _looks_like_data(line)), len(lines))
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+
+        def more() -> list[str]:
+            return (file.read(block) + file.readline()).replace('"', "").removesuffix("\n").split("\n")
+
+        lines = more()
+        start = _first_row(lines)
+        if start == len(lines):  # a long preamble, or no rows at all
+            lines += file.read().replace('"', "").split("\n")
+            start = _first_row(lines)
+        yield _table(path, lines, start, 0, max_columns, blanks)
+        # Later parts are read below the file's own header and first row, which set the layout.
+        head, passed = lines[: start + 1], len(lines)
+        while (lines := more()) != [""]:
+            table = _table(path, head + lines, start, passed - len(head), max_columns, blanks)
+            yield replace(table, values=table.values[1:], lines=table.lines[1:])
+            passed += len(lines)
+
+
+def _table(path: Path, lines: list[str], start: int, offset: int, max_columns: int, blanks: bool) -> Table:
+    """The rows from `start` on. `offset` is added to their line numbers."""
     header = next((line for line in reversed(lines[:start]) if line.strip(_PADDING)), "")
     first = lines[start] if start < len(lines) else header
     separator = _separator(first.strip(_PADDING))
@@ -51,15 +79,15 @@ def read_table(path: Path, *, max_columns: int, blanks: bool = False) -> Table:
     if start == len(lines):
         return Table(path, np.empty((0, max_columns)), [], names, preamble)
     if blanks:
-        lines[start:] = [_filled(line, separator, len(names)) for line in lines[start:]]
+        lines = lines[:start] + [_filled(line, separator, len(names)) for line in lines[start:]]
         first = lines[start]
 
-    rows = lines[start : None if lines[-1] else -1]
-    numbers: Sequence[int] = range(start + 1, start + 1 + len(rows))
+    rows = lines[start:]
+    numbers: Sequence[int] = range(offset + start + 1, offset + len(lines) + 1)
     values = _parse(rows, separator, max_columns)
     if values is None or len(values) != len(rows):  # not as a program writes it
-        numbers = [n for n in numbers if lines[n - 1].lstrip(_PADDING)[:1] not in "#"]
-        rows = [lines[n - 1].strip(_PADDING) for n in numbers]
+        numbers = [n for n in numbers if lines[n - offset - 1].lstrip(_PADDING)[:1] not in "#"]
+        rows = [lines[n - offset - 1].strip(_PADDING) for n in numbers]
         if separator != "," and "." not in (body := "\n".join(rows)):
             rows = body.replace(",", ".").split("\n")  # decimal commas
         names = names[next(n for n, field in enumerate(first.split(separator)) if field.strip(_PADDING)) :]
@@ -76,6 +104,10 @@ def read_table(path: Path, *, max_columns: int, blanks: bool = False) -> Table:
     table = Table(path, values, numbers, names, preamble)
     table.refuse(np.isinf(values) if blanks else ~np.isfinite(values), "a value is NaN or infinite")
     return table
+
+
+def _first_row(lines: list[str]) -> int:
+    return next((n for n, line in enumerate(lines) if _looks_like_data(line)), len(lines))
 
 
 def _filled(row: str, separator: str | None, columns: int) -> str:

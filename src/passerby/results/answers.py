@@ -7,22 +7,25 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from passerby.analysis.measure import Measures
+from passerby.analysis.measure import Measures, out_of_view
 from passerby.analysis.report import Context, write_page
 from passerby.analysis.residuals import describe_fit
 from passerby.analysis.tables import tables, write_table
 from passerby.arrays import Image
+from passerby.camera import Camera
 from passerby.formats.files import MOT_FILE, PARQUET_FILE
 from passerby.formats.mot import mot_writer
 from passerby.formats.parquet import parquet_writer, read_parquet_chunks
+from passerby.pipeline import unread
 from passerby.results import folder
 from passerby.results.folder import Staging
 from passerby.results.run import Run
-from passerby.timeline import interval_edges
+from passerby.timeline import Timeline, interval_edges
 from passerby.tracks import Tracks
 from passerby.video.blur import Heads
-from passerby.video.overlay import write_overlay
+from passerby.video.overlay import painted
 from passerby.video.pictures import read_photo
+from passerby.video.pieces import PieceWriter, list_pieces
 from passerby.video.scene import hide_heads
 from passerby.video.source import Source
 
@@ -34,7 +37,7 @@ MOVING_SHARE = 0.1  # of the frames, past which the camera counts as moving
 class Summary:
     """`lines` are sentences for the user."""
 
-    people: int
+    run: Run
     lines: list[str]
     files: list[Path]
 
@@ -53,6 +56,12 @@ def write_tracks(stage: Staging, chunks: Iterable[Tracks]) -> None:
             write_text(chunk.with_boxes())
 
 
+def placed(chunks: Iterable[Tracks], run: Run, camera: Camera | None) -> Iterator[Tracks]:
+    for chunk in chunks:
+        footage = replace(chunk.footage, views=()) if run.never_moved else chunk.footage
+        yield replace(chunk, footage=footage).on_ground(camera)
+
+
 def heads_of(stage: Staging, run: Run) -> Heads:
     """Of every detection, whether or not it became a track, and of every track, even a deleted one."""
     tracks = folder.ORIGINAL_FILE if has(stage, run, folder.ORIGINAL_FILE) else PARQUET_FILE
@@ -61,14 +70,16 @@ def heads_of(stage: Staging, run: Run) -> Heads:
 
 
 def draw_video(stage: Staging, run: Run, source: Source, progress: Progress, threads: int) -> None:
-    write_overlay(
-        source,
-        read_parquet_chunks(stage.newest(PARQUET_FILE)),
-        stage.scratch / folder.VIDEO_FILE,
-        heads=heads_of(stage, run) if run.blur else None,
-        progress=lambda done: progress("Drawing", done, source.footage.frames),
-        threads=threads,
-    )
+    heads = heads_of(stage, run) if run.blur else None
+    with PieceWriter(stage.scratch, source, threads) as pieces:
+        for frame in painted(source.frames(), read_parquet_chunks(stage.newest(PARQUET_FILE)), heads):
+            pieces.write(frame)
+            progress("Drawing", frame.index + 1, source.footage.frames)
+
+
+def videos_of(stage: Staging, run: Run) -> list[tuple[int, str]]:
+    """The start and the name of each piece of the overlay."""
+    return sorted({*list_pieces(stage.folder), *list_pieces(stage.scratch)}) if run.video else []
 
 
 def write_scene(stage: Staging, run: Run, scene: Image, source_width: int) -> None:
@@ -102,7 +113,7 @@ def finish(stage: Staging, run: Run, measures: Measures, stale: list[str], input
     context = Context(
         title=run.title,
         clock=run.clock,
-        video=folder.VIDEO_FILE if has(stage, run, folder.VIDEO_FILE) else None,
+        videos=videos_of(stage, run),
         scene=scene_of(stage, run),
         links=[link for link in run.links if link[0] not in run.edited],
         points=np.reshape(run.points, (-1, 4)),
@@ -111,15 +122,24 @@ def finish(stage: Staging, run: Run, measures: Measures, stale: list[str], input
     )
     write_page(stage.scratch / folder.PAGE_FILE, measures, context)
     files = {*(set(run.files) - set(stale)), *stage.names()}
-    replace(run, files=sorted(files)).write(stage.scratch / folder.RUN_FILE)
-    lines = [str(run.clock), *context.notes, *describe_fit(measures, context.points)]
+    run = replace(run, files=sorted(files), people=len(measures.people), frames=measures.footage.frames)
+    run.write(stage.scratch / folder.RUN_FILE)
+    lines = [*run.joining, str(run.clock), *context.notes, *describe_fit(measures, context.points)]
     for counted in measures.counted if measures.presence.observed.any() else ():
         totals = (f"{len(counted.times(n == 0)):,} {way}" for n, way in enumerate(counted.directions))
         lines.append(f"{counted.mark.name}: {', '.join(totals)}")
-    return Summary(len(measures.people), lines, stage.publish(stale, inputs))
+    videos = [stage.folder / name for _, name in context.videos[:1]]
+    if context.videos[1:]:
+        lines.append(f"The video is in {len(context.videos):,} pieces, up to {context.videos[-1][1]}.")
+    return Summary(run, lines, sorted({*stage.publish(stale, inputs), *videos}))
 
 
 def _cautions(run: Run, measures: Measures) -> Iterator[str]:
+    if not measures.footage.complete:
+        yield f"INCOMPLETE: the run had not ended. These results cover its first {run.duration:,.1f} s."
+    if fault := unread(measures.footage.frames, run.lost, run.damaged):
+        yield f"{fault.capitalize()}."
+    yield from _moves(run, measures)
     lost: dict[str, float] = {}
     for gap in measures.timeline.gaps:
         lost[gap.reason] = lost.get(gap.reason, 0) + gap.end - gap.start
@@ -133,7 +153,20 @@ def _cautions(run: Run, measures: Measures) -> Iterator[str]:
         )
     if measures.camera and measures.camera.estimated:
         yield "Metres, speeds and densities are estimated from people's heights; give --camera for true ones."
-    if run.moving > MOVING_SHARE:
+    if run.moving > MOVING_SHARE and not measures.footage.views:
         yield f"The camera moves in {run.moving:.0%} of the frames, so lines and zones drift."
     if run.old_video:
-        yield f"{folder.VIDEO_FILE} shows earlier ids, as the footage is gone; give --source to redraw it."
+        yield "The video shows earlier ids, as the footage is gone; give --source to redraw it."
+
+
+def _moves(run: Run, measures: Measures) -> Iterator[str]:
+    footage = measures.footage
+    if not footage.views:
+        return
+    when = run.clock.label(footage.views[1].time) + ("" if run.clock.start else " s")
+    yield f"The camera moved, first at {when}. Lines, zones and metres follow the scene where they can."
+    invalid = {"Metres": out_of_view(None, footage)} if measures.camera else {}
+    invalid |= {f"Counts at {mark.name}": out_of_view(mark, footage) for mark in run.marks}
+    for what, gaps in invalid.items():
+        if seconds := run.duration - float(Timeline(run.duration).without(gaps).observed(0, run.duration)):
+            yield f"{what} are invalid for {seconds:,.1f} s in which the camera had moved, and are left out."

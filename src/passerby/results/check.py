@@ -1,17 +1,20 @@
 """`check.mp4`: a stretch with its lines and a running tally."""
 
-from functools import partial
+from bisect import bisect_right
+from dataclasses import replace
 
 import numpy as np
 
 from passerby.analysis.measure import Counted, Measures
 from passerby.analysis.views import picture_size
+from passerby.arrays import Image
 from passerby.errors import PasserbyError
 from passerby.formats.files import PARQUET_FILE
 from passerby.formats.parquet import read_parquet_chunks
 from passerby.results import answers, folder
 from passerby.results.folder import Staging
 from passerby.results.run import Run
+from passerby.tracks import View
 from passerby.video.backdrop import Backdrop
 from passerby.video.overlay import write_overlay
 from passerby.video.source import Source
@@ -61,16 +64,32 @@ def draw_check(
         source = Backdrop(answers.scene_of(stage, run), picture_size(measures), measures.footage, times)
     tallies = [_tally(counted, forward) for counted in measures.counted for forward in (True, False)]
     label = run.clock.label if run.clock.start else "{:.1f} s".format
+    views = measures.footage.views
+
+    def annotate(image: Image, time: float) -> None:
+        view = views[bisect_right(views, time + 1e-6, key=lambda view: view.time) - 1] if views else None
+        shown = [_moved(tally, view) for tally in tallies] if view else tallies
+        draw_tallies(image, time, tallies=shown, since=span[0], label=label)
+
     write_overlay(
         source,
         read_parquet_chunks(path),
         stage.scratch / folder.CHECK_FILE,
         heads=heads,
         span=span,
-        annotate=partial(draw_tallies, tallies=tallies, since=span[0], label=label),
+        annotate=annotate,
         progress=lambda done: progress("Drawing", done, round((span[1] - span[0]) * fps)),
         threads=threads,
     )
+
+
+def _moved(tally: Tally, view: View) -> Tally:
+    """Where the view is unknown, the mark is put far outside the picture, and only its count shows."""
+    outline, foot, places = (
+        np.nan_to_num(view.show(points), nan=-1e4)
+        for points in (tally.outline, tally.arrow[:1], tally.places)
+    )
+    return replace(tally, outline=outline, arrow=np.vstack([foot, tally.arrow[1]]), places=places)
 
 
 def _tally(counted: Counted, forward: bool) -> Tally:

@@ -1,7 +1,7 @@
 """Redoing a folder's results from its saved tracks."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,16 +14,19 @@ from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.formats.calibration import camera_from_points
 from passerby.formats.files import PARQUET_FILE
+from passerby.formats.journal import JOURNAL_FILE, ahead_of
 from passerby.formats.parquet import read_parquet_chunks
 from passerby.results import answers, folder
-from passerby.results.answers import Progress, Summary, has
+from passerby.results.answers import Progress, Summary
 from passerby.results.check import draw_check, span_of
 from passerby.results.folder import Staging
-from passerby.results.run import Request, Run, fingerprint
+from passerby.results.publishing import stage_saved
+from passerby.results.run import Request, Run, whereabouts
 from passerby.sources import read, read_calibration
 from passerby.tracks import Footage, Tracks
 from passerby.video.joined import Joined
 from passerby.video.pictures import numeric_order
+from passerby.video.pieces import list_pieces
 from passerby.video.source import Source
 
 
@@ -32,6 +35,7 @@ class Revision:
     """The options that only `report` has, as typed."""
 
     clear: bool = False
+    never_moved: bool = False
     camera: Path | None = None
     points: Sequence[str] = ()
     edits: Path | None = None
@@ -42,49 +46,61 @@ class Revision:
 
 
 def revise(output: Path, request: Request, revision: Revision, progress: Progress) -> Summary:
-    path = output / PARQUET_FILE
-    if not path.is_file():
+    if not any((output / name).is_file() for name in (PARQUET_FILE, JOURNAL_FILE)):
         raise PasserbyError(
-            f"{path}: no such file; name a folder from `passerby track`, or `convert` to this"
+            f"{output / PARQUET_FILE}: no such file; name a folder from `track`, or `convert` to this"
         )
-    first = next(read_parquet_chunks(path, joints=False))
+    with folder.claimed(output), folder.staging(output) as stage:
+        return _revise(stage, request, revision, progress)
+
+
+def _revise(stage: Staging, request: Request, revision: Revision, progress: Progress) -> Summary:
+    before, stale = _earlier(stage)
+    first = next(read_parquet_chunks(stage.newest(PARQUET_FILE), joints=False))
     footage = first.footage
-    before = Run.read(output / folder.RUN_FILE) if (output / folder.RUN_FILE).exists() else _bare_run(path)
-    if not before.sources:  # the tracks may have been replaced by others
-        before = replace(before, duration=_bare_run(path).duration)
     run = _relocated(replace(before, lines=(), zones=()) if revision.clear else before, revision.sources)
     run, camera = _calibrated(run.asked(request, footage), revision, first)
+    run = replace(run, never_moved=run.never_moved or revision.never_moved)
     span = span_of(revision.begin, revision.end, run)
     inputs = [p for p in (revision.camera, revision.edits) if p] + [Path(p) for p, _ in run.sources]
 
-    with folder.staging(output) as stage:
-        if revision.edits:
-            run = _edit(stage, run, read_edits(revision.edits), camera or first.camera)
-        elif camera:
-            answers.write_tracks(stage, _placed(read_parquet_chunks(path), camera))
-        newly_blurred = run.blur and not before.blur
-        if request.blur:
-            _check_blurrable(stage, run)
-        if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
-            answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
-        redraw = has(stage, run, folder.VIDEO_FILE) and (newly_blurred or revision.edits or run.old_video)
-        source = _open(run, footage, revision.threads) if redraw or span else None
-        if redraw and source:
-            answers.draw_video(stage, run, source, progress, revision.threads)
-        elif redraw and newly_blurred:
-            raise PasserbyError(
-                f"{run.sources[0][0]}: the footage is missing or changed, so {folder.VIDEO_FILE} cannot be "
-                "blurred; give --source, or delete that video"
-            )
-        run = replace(run, old_video=bool(redraw and not source))
-        measures = answers.measure(stage, run, progress)
-        if span:
-            draw_check(stage, run, measures, source, span, progress, revision.threads)
-        stale = [name for name in HEADERS if name in run.files]
-        # An earlier check would show other counts, or faces.
-        if newly_blurred or revision.edits or [*run.lines, *run.zones] != [*before.lines, *before.zones]:
-            stale += [name for name in run.files if name == folder.CHECK_FILE]
-        summary = answers.finish(stage, run, measures, stale, inputs)
+    if revision.edits:
+        run = _edit(
+            stage,
+            run,
+            read_edits(revision.edits),
+            camera or first.camera,
+            fresh=PARQUET_FILE in stage.names(),
+        )
+    elif camera or revision.never_moved:
+        chunks = read_parquet_chunks(stage.newest(PARQUET_FILE))
+        answers.write_tracks(stage, answers.placed(chunks, run, camera or first.camera))
+    newly_blurred = run.blur and not before.blur
+    if request.blur:
+        _check_blurrable(stage, run, newly_blurred)
+    if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
+        answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
+    redraw = answers.videos_of(stage, run) and (newly_blurred or revision.edits or run.old_video)
+    source = _open(run, footage, revision.threads) if redraw or span else None
+    if redraw and source:
+        answers.draw_video(stage, run, source, progress, revision.threads)
+    elif redraw and newly_blurred:
+        raise PasserbyError(
+            f"{run.sources[0][0]}: the footage is missing or changed, so the video cannot be blurred; "
+            "give --source, or delete that video"
+        )
+    run = replace(run, old_video=bool(redraw and not source))
+    measures = answers.measure(stage, run, progress)
+    if span:
+        draw_check(stage, run, measures, source, span, progress, revision.threads)
+    stale += [name for name in HEADERS if name in run.files]
+    # An earlier check would show other counts, or faces.
+    recounted = (
+        revision.edits or revision.never_moved or [*run.lines, *run.zones] != [*before.lines, *before.zones]
+    )
+    if newly_blurred or recounted:
+        stale += [name for name in run.files if name == folder.CHECK_FILE]
+    summary = answers.finish(stage, run, measures, stale, inputs)
     remarks = [f"Edit: {edit}" for edit in run.edits if revision.edits]
     if revision.edits and not run.edits:
         remarks.append(f"{revision.edits} has no edits, so the tracks are the originals.")
@@ -93,14 +109,26 @@ def revise(output: Path, request: Request, revision: Revision, progress: Progres
     return replace(summary, lines=remarks + summary.lines)
 
 
-def _check_blurrable(stage: Staging, run: Run) -> None:
+def _earlier(stage: Staging) -> tuple[Run, list[str]]:
+    """The run so far, and the files that are out of date. What a killed run had saved is staged first."""
+    path, record = stage.folder / PARQUET_FILE, stage.folder / folder.RUN_FILE
+    if saved := ahead_of(path, "witness"):
+        return stage_saved(stage, Run.read(record), saved)
+    run = Run.read(record) if record.exists() else _bare_run(path)
+    if not run.identity:  # the tracks may have been replaced by others
+        run = replace(run, duration=_bare_run(path).duration)
+    return run, []
+
+
+def _check_blurrable(stage: Staging, run: Run, newly: bool) -> None:
     """Nobody should be left believing that faces are hidden when they are not."""
-    detections, video = stage.folder / folder.DETECTIONS_FILE, stage.folder / folder.VIDEO_FILE
-    if run.sources and not detections.is_file():
+    detections = stage.newest(folder.DETECTIONS_FILE)
+    if run.scene_times and not detections.is_file():
         raise PasserbyError(f"{detections} is gone, so some heads would be missed; track again with --blur")
-    if video.exists() and not run.sources:
+    if newly and not run.sources and (pieces := list_pieces(stage.folder)):
         raise PasserbyError(
-            f"{video} cannot be blurred, as its footage is not known; track again with --blur"
+            f"{stage.folder / pieces[0][1]} cannot be blurred, as its footage is not known; "
+            "track again with --blur"
         )
 
 
@@ -117,7 +145,7 @@ def _relocated(run: Run, sources: Sequence[Path]) -> Run:
     """Other footage would get blurs and tracks in the wrong places, so the sizes have to match."""
     if not sources:
         return run
-    spare = [fingerprint(path) for path in sorted(sources, key=numeric_order) if path.exists()]
+    spare = [whereabouts(path) for path in sorted(sources, key=numeric_order) if path.exists()]
     found = []
     for old, size in run.sources:
         alike = sorted(
@@ -133,7 +161,7 @@ def _relocated(run: Run, sources: Sequence[Path]) -> Run:
 
 def _open(run: Run, footage: Footage, threads: int) -> Source | None:
     """The footage that was tracked, if it is still there."""
-    if not run.sources or any(not Path(p).exists() or fingerprint(Path(p))[1] != n for p, n in run.sources):
+    if not run.sources or any(not Path(p).exists() or whereabouts(Path(p))[1] != n for p, n in run.sources):
         return None
     parts = [read(path, run.fps, threads=threads) for path, _ in run.sources]
     source = Joined(parts, run.offsets) if run.offsets else parts[0]
@@ -157,21 +185,20 @@ def _calibrated(run: Run, revision: Revision, tracks: Tracks) -> tuple[Run, Came
                 "each --point should be PIXEL_X,PIXEL_Y,GROUND_X,GROUND_Y, the last two in metres"
             )
         camera = camera_from_points(points[:, :2], points[:, 2:], tracks.footage.size)
-    return replace(run, points=points.tolist()), camera
+    return replace(run, points=points.tolist(), camera=camera.to_dict()), camera
 
 
-def _placed(chunks: Iterator[Tracks], camera: Camera | None) -> Iterator[Tracks]:
-    from passerby.tracking.follow import on_ground  # slow to import, and most reports do without
+def _edit(stage: Staging, run: Run, edits: list[Edit], camera: Camera | None, *, fresh: bool) -> Run:
+    """Edits always start from the tracker's own result, so that a file can be run again or changed.
 
-    return (on_ground(chunk, camera) for chunk in chunks)
-
-
-def _edit(stage: Staging, run: Run, edits: list[Edit], camera: Camera | None) -> Run:
-    """Edits always start from the tracker's own result, so that a file can be run again or changed."""
-    if not (stage.folder / folder.ORIGINAL_FILE).exists():
-        shutil.copyfile(stage.folder / PARQUET_FILE, stage.scratch / folder.ORIGINAL_FILE)
+    `fresh` says that the tracks have grown since any earlier edits.
+    """
+    if fresh or not (stage.folder / folder.ORIGINAL_FILE).exists():
+        shutil.copyfile(stage.newest(PARQUET_FILE), stage.scratch / folder.ORIGINAL_FILE)
     original = stage.newest(folder.ORIGINAL_FILE)
     edits = checked(edits, read_parquet_chunks(original, joints=False))
-    answers.write_tracks(stage, _placed((edited(c, edits) for c in read_parquet_chunks(original)), camera))
+    answers.write_tracks(
+        stage, answers.placed((edited(c, edits) for c in read_parquet_chunks(original)), run, camera)
+    )
     touched = sorted({person for edit in edits for person in edit.ids})
     return replace(run, edits=[str(edit) for edit in edits], edited=touched)

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from passerby.analysis.marks import Mark, check_in_view, parse_marks
 from passerby.errors import PasserbyError
+from passerby.files import whole_file
 from passerby.sources import read
 from passerby.timeline import Clock, Gap, Timeline, interval_edges, parse_duration
 from passerby.tracks import Footage
@@ -34,14 +36,22 @@ class Run:
     """Plain values, as stored.
 
     Attributes:
+        identity: what was tracked and how; a rerun goes on only if its own is the same.
+        complete: false until the run has ended by itself.
         sources: each source's absolute path and size in bytes, in the order of time.
         offsets: the second at which each starts, if they were joined.
         fps: the rate that the user gave.
+        people, frames: how many there are.
+        lost, damaged: how many frames could not be read, or were patched up.
+        joining: sentences on how the sources were joined.
         gaps: (start, end, reason) of unobserved footage.
         moving: the share of the frames in which the camera moved.
         links: those most in doubt, laid out as the page's `Context` has them.
         scene_times: of the frames that the picture of the scene was made from.
         points: pixel x, y and ground x, y that the camera was fitted to.
+        camera: one that `report` was given, as `Camera.to_dict` has it.
+        never_moved: the user says that changes of view were false alarms.
+        video: the overlay's pieces in the folder are this run's.
         edited: the ids that the edits touch.
         old_video: the video was drawn before the edits.
         files: the names that passerby wrote in the folder, and so may remove.
@@ -49,10 +59,17 @@ class Run:
 
     format_version: int = FORMAT_VERSION
     title: str
+    identity: dict[str, str] = field(default_factory=dict)
+    complete: bool = True
     sources: list[tuple[str, int]] = field(default_factory=list)
     offsets: list[float] = field(default_factory=list)
     fps: float | None = None
     duration: float = 0.0
+    people: int = 0
+    frames: int = 0
+    lost: int = 0
+    damaged: int = 0
+    joining: list[str] = field(default_factory=list)
     gaps: list[tuple[float, float, str]] = field(default_factory=list)
     start: str | None = None
     start_origin: str = ""
@@ -65,6 +82,9 @@ class Run:
     frozen_after: float = 0.0
     blur: bool = False
     points: list[list[float]] = field(default_factory=list)
+    camera: dict[str, Any] | None = None
+    never_moved: bool = False
+    video: bool = False
     edits: list[str] = field(default_factory=list)
     edited: list[int] = field(default_factory=list)
     old_video: bool = False
@@ -107,7 +127,8 @@ class Run:
 
     def write(self, path: Path) -> None:
         entries = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in asdict(self).items())
-        path.write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")
+        with whole_file(path) as scratch:
+            scratch.write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")
 
     @staticmethod
     def read(path: Path) -> Run:
@@ -120,7 +141,7 @@ class Run:
             raise PasserbyError(f"{path}: damaged, or not written by passerby; track again") from None
 
 
-def fingerprint(source: Path) -> tuple[str, int]:
+def whereabouts(source: Path) -> tuple[str, int]:
     """Where footage is, and how many bytes it has."""
     files = read(source).files if source.is_dir() else [source]
     return str(source.resolve()), sum(file.stat().st_size for file in files)

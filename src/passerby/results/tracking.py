@@ -1,120 +1,191 @@
-"""Running a job into a folder."""
+"""Running one recording into a folder: anew, on from where it stopped, or not at all if it is finished."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
+from passerby.addresses import Address
 from passerby.analysis.tables import HEADERS
 from passerby.errors import PasserbyError
 from passerby.files import refuse_to_overwrite
 from passerby.formats.files import MOT_FILE, PARQUET_FILE
-from passerby.formats.parquet import parquet_writer, read_parquet_chunks
-from passerby.people import People
-from passerby.pipeline import Job
-from passerby.results import answers, folder
-from passerby.results.answers import Progress, Summary
-from passerby.results.run import Request, Run, fingerprint
+from passerby.formats.journal import JOURNAL_FILE, Journal
+from passerby.pipeline import Job, Options, unread
+from passerby.results import folder
+from passerby.results.answers import Progress
+from passerby.results.drawing import LiveOverlay, draw_saved
+from passerby.results.identity import identity
+from passerby.results.publishing import Refresher, publish
+from passerby.results.recorder import Recorder
+from passerby.results.run import Request, Run, whereabouts
 from passerby.sources import clock_of
-from passerby.tracking.follow import Stretch
-from passerby.tracks import Tracks
-from passerby.video.joined import Joined
-from passerby.video.scene import SceneSampler
-from passerby.video.source import Frame
-from passerby.video.watch import Watch
+from passerby.stopping import Interrupted
+from passerby.video.pieces import FIRST_PIECE, list_pieces
+from passerby.video.write import check_sides
 
-LINKS_KEPT = 50
+FRAMES_LOST = 3  # the exit code when the run has ended, but some frames could not be read
 _ALWAYS = (
     PARQUET_FILE,
     MOT_FILE,
+    JOURNAL_FILE,
     folder.PAGE_FILE,
     folder.RUN_FILE,
     folder.DETECTIONS_FILE,
     folder.SCENE_FILE,
+    *HEADERS,
 )
 
 
-def write_results(
-    job: Job, output: Path, request: Request, *, video: bool, overwrite: bool, progress: Progress
-) -> Summary:
-    """Run a job into a folder. The files appear together, once all of them are whole."""
-    for name in (*_ALWAYS, *HEADERS, *([folder.VIDEO_FILE] if video and job.pictures else [])):
-        refuse_to_overwrite(output / name, job.inputs)
-        if (output / name).exists() and not overwrite:
-            raise PasserbyError(f"{output / name} already exists; choose another folder, or give --overwrite")
-    stale = []
+@dataclass(frozen=True)
+class Order:
+    """What to track, how, and where to. Several sources are one recording's files."""
+
+    sources: Sequence[Path | Address]
+    output: Path
+    options: Options
+    request: Request
+    video: bool
+    overwrite: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of an order.
+
+    Attributes:
+        status: done, skipped, incomplete or failed.
+        code: the exit code.
+        fault: one line on what went wrong, if anything did.
+        run, text: the folder's record and a summary, if its files are up to date.
+    """
+
+    status: str
+    code: int = 0
+    fault: str = ""
+    run: Run | None = None
+    text: str = ""
+
+    @staticmethod
+    def of(status: str, run: Run, text: str) -> "Outcome":
+        fault = unread(run.frames, run.lost, run.damaged)
+        return Outcome(status, FRAMES_LOST if fault else 0, fault and f"{run.title}: {fault}", run, text)
+
+
+def track_into(order: Order, progress: Progress = lambda *_: None) -> Outcome:
+    """Bad input raises an error. Once something has been saved, a fault gives an incomplete outcome."""
+    try:
+        with closing(Job(order.sources, order.options)) as job:
+            run = _new_run(job, order)
+            with folder.claimed(order.output):
+                return _track(
+                    job,
+                    order,
+                    replace(run, identity=identity(job, order.request, video=order.video)),
+                    progress,
+                )
+    except Interrupted as error:
+        return Outcome("incomplete", error.exit_code, str(error))
+
+
+def _new_run(job: Job, order: Order) -> Run:
+    run = Run(
+        title=job.title,
+        complete=False,
+        sources=[whereabouts(path) for path in job.paths] if job.pictures else [],
+        fps=job.options.fps,
+        points=job.points.tolist(),
+        video=order.video and job.pictures is not None,
+    )
+    if run.video and job.footage.size:
+        check_sides(job.footage.size, order.output / FIRST_PIECE)
+    return run.at(clock_of(job.pictures)).asked(order.request, job.footage)
+
+
+def _track(job: Job, order: Order, run: Run, progress: Progress) -> Outcome:
+    output, journal = order.output, Journal(order.output / JOURNAL_FILE)
+    earlier = None
     with suppress(PasserbyError, FileNotFoundError):
-        stale = Run.read(output / folder.RUN_FILE).files
-    run = Run(title=job.title, fps=job.options.fps, points=job.points.tolist())
-    run = run.at(clock_of(job.pictures)).asked(request, job.footage)
+        earlier = Run.read(output / folder.RUN_FILE)
+    same = earlier is not None and earlier.identity == run.identity and not order.overwrite
+    saved = journal.read("state", "witness") if same else None
+    if earlier and saved:
+        run = replace(earlier, title=run.title, sources=run.sources)  # the footage may have moved
+    elif earlier and same and earlier.complete and (output / PARQUET_FILE).exists():
+        return Outcome.of("skipped", earlier, f"{output} has these results already; --overwrite redoes them.")
+    else:
+        # A run that was killed as it first saved has left nothing worth keeping.
+        _check_free(job, order, run, earlier, ours=same and earlier is not None and not earlier.files)
 
-    with folder.staging(output) as stage:
-        first = stage.scratch / "first.parquet"
-        with parquet_writer(first) as write, parquet_writer(stage.scratch / folder.DETECTIONS_FILE) as note:
-            witness = _Witness(job, note)
-            for stretch in job.stretches(progress, witness.see):
-                write(stretch.tracks)
-                witness.add(stretch)
-        # Metres and the footage's length are known only now.
-        ending = Tracks.from_frames([], job.footage, job.camera)
-        answers.write_tracks(stage, chain(map(job.finished, read_parquet_chunks(first)), [ending]))
-        first.unlink()
-        run = witness.testify(run)
-        scene, times = witness.sampler.scene(moving=run.moving > answers.MOVING_SHARE)
-        run = replace(run, scene_times=times)
-        if job.pictures and scene is not None:
-            answers.write_scene(stage, run, scene, job.pictures.size[0])
-        if job.pictures and video:
-            answers.draw_video(stage, run, job.pictures, progress, job.options.threads or 0)
-        return answers.finish(stage, run, answers.measure(stage, run, progress), stale, job.inputs)
+    def prepare() -> None:
+        """Earlier results go only now that there are others."""
+        if not saved:
+            journal.remove()
+            pieces = (
+                [name for _, name in list_pieces(output)] if run.video or (earlier and earlier.video) else []
+            )
+            folder.remove(output, [PARQUET_FILE, *pieces, *(earlier.files if earlier else [])], job.inputs)
+        run.write(output / folder.RUN_FILE)
+
+    recorder = Recorder(job, journal, saved, prepare)
+    resumed = f"Went on from frame {recorder.state.frames:,}.\n" if saved else ""
+    try:
+        _record(job, recorder, journal, run, progress)
+        summary = publish(journal, job.inputs, progress, complete=True)
+    except (Interrupted, OSError) as error:
+        return _salvage(job, recorder, journal, error, progress)
+    journal.remove()
+    return Outcome.of("done", summary.run, f"{resumed}{summary}")
 
 
-class _Witness:
-    """Notes, during the one pass over the footage, what the tracks alone cannot tell later."""
-
-    def __init__(self, job: Job, write_detections: Callable[[Tracks], None]) -> None:
-        self.sampler = SceneSampler()
-        self._job, self._write = job, write_detections
-        self._watch = Watch(job.footage.fps)
-        self._detections: list[tuple[int, float, People]] = []
-        self._boxes: np.ndarray = np.empty((0, 4))
-        self._links: list[list[float]] = []
-        self._moving = 0
-
-    def see(self, frame: Frame, people: People) -> None:
-        # Someone else's boxes may come with a stand-in for the pictures; if they move, they saw something.
-        given = self._job.options.detections is not None
-        active = given and len(people) > 0 and not np.array_equal(people.boxes, self._boxes)
-        self._boxes = people.boxes
-        if self._watch.see(frame, active=active):
-            self.sampler.see(frame)
-        self._detections.append((frame.index, frame.time, people))
-
-    def add(self, stretch: Stretch) -> None:
-        found = Tracks.from_frames(self._detections, self._job.footage)
-        self._write(replace(found, people=replace(found.people, ids=np.zeros(len(found), int))))
-        self._detections.clear()
-        self._moving += len(stretch.moving)
-        tracks = stretch.tracks
-        for person, before, after, confidence in stretch.links:
-            back = float(np.interp(after, tracks.frame, tracks.time))
-            lost = max(back - (after - before) / tracks.footage.fps, 0)
-            self._links.append([person, before, after, round(lost, 3), round(back, 3), round(confidence, 3)])
-        self._links = sorted(self._links, key=lambda link: link[-1])[:LINKS_KEPT]
-
-    def testify(self, run: Run) -> Run:
-        footage, pictures = self._job.footage, self._job.pictures
-        run = replace(run, links=self._links, moving=self._moving / max(footage.frames, 1))
-        if pictures is None:
-            return replace(run, duration=footage.frames / footage.fps)
-        self._watch.finish(footage)
-        return replace(
-            run,
-            sources=[fingerprint(path) for path in self._job.paths],
-            offsets=pictures.offsets if isinstance(pictures, Joined) else [],
-            duration=self._watch.duration,
-            gaps=list(self._watch.gaps),
+def _check_free(job: Job, order: Order, run: Run, earlier: Run | None, *, ours: bool) -> None:
+    names = [*_ALWAYS, *(name for _, name in list_pieces(order.output) if run.video)]
+    for path in (order.output / name for name in names):
+        refuse_to_overwrite(path, job.inputs)
+        if not path.exists() or order.overwrite or (ours and path.name in (folder.RUN_FILE, JOURNAL_FILE)):
+            continue
+        before = earlier.identity if earlier and earlier.identity else run.identity
+        changed = [name for name, value in run.identity.items() if before.get(name) != value]
+        holds = f"{order.output} has results with another {', '.join(changed)}"
+        raise PasserbyError(
+            f"{holds if changed else f'{path} already exists'}; choose another folder, or give --overwrite"
         )
+
+
+def _record(job: Job, recorder: Recorder, journal: Journal, run: Run, progress: Progress) -> None:
+    threads = job.options.threads or 0
+    with ExitStack() as stack:
+        overlay = None
+        if job.pictures and job.live and run.video:
+            overlay = LiveOverlay(journal.path.parent, job.pictures, blur=run.blur, threads=threads)
+            stack.callback(overlay.close)
+        for count, step in enumerate(recorder.steps()):
+            if job.live and not count:
+                stack.enter_context(Refresher(journal, job.inputs))
+            if overlay and step.frame:
+                overlay.add(step.frame, recorder.state.follower.shown, step.found)
+            progress("Tracking", recorder.state.frames, 0 if job.live else job.footage.frames)
+    recorder.save()
+    if job.pictures and run.video and (saved := journal.read()):
+        draw_saved(recorder, saved, job.pictures, progress, blur=run.blur, threads=threads)
+
+
+def _salvage(job: Job, recorder: Recorder, journal: Journal, error: Exception, progress: Progress) -> Outcome:
+    """Save and publish as much as the disk takes."""
+    summary = None
+    with suppress(OSError):
+        if recorder.state.frames:
+            recorder.save()
+            summary = publish(journal, job.inputs, progress)
+    saved = journal.read() if recorder.has_saved else None
+    if not saved:
+        raise error
+    fault = f"{error}. {journal.path.parent} has {saved.tail.footage.frames:,} frames, marked incomplete"
+    code = error.exit_code if isinstance(error, Interrupted) else 1
+    return Outcome(
+        "incomplete",
+        code,
+        f"{fault}; run the same command to go on",
+        summary.run if summary else None,
+        str(summary),
+    )

@@ -70,26 +70,25 @@ def follow(
         online: never look ahead, and so do not repair.
         camera: a calibration, which gives the results `ground`.
     """
-    size = (footage.width, footage.height) if footage.width and footage.height else None
-    tracker = Tracker(camera, size=size, settings=settings)
-    gatherer = (_Gatherer if online else Repairer)(tracker, footage)
+    gatherer = follower(footage, online=online, camera=camera, settings=settings)
     for index, time, people, *picture in frames:
-        gatherer.add(index, float(time), people, picture[0] if picture else None)
-        if gatherer.is_full():
-            yield gatherer.finish(last=False)
+        yield from gatherer.add(index, time, people, picture[0] if picture else None)
     yield gatherer.finish(last=True)
 
 
-def on_ground(tracks: Tracks, camera: Camera | None) -> Tracks:
-    """The same tracks with everyone's position in metres, if there is a camera."""
-    if camera is None:
-        return tracks
-    ground = camera.locate(tracks.people.boxes).astype(np.float32)
-    return replace(tracks, people=People.adopt({**tracks.people.columns(), "ground": ground}), camera=camera)
+def follower(
+    footage: Footage, *, online: bool, camera: Camera | None, settings: Settings | None = None
+) -> Follower:
+    """`follow`, for a caller who owns the loop."""
+    return (Follower if online else Repairer)(Tracker(camera, size=footage.size, settings=settings), footage)
 
 
-class _Gatherer:
-    """Gathers the online tracker's results."""
+class Follower:
+    """Gathers the online tracker's results into stretches.
+
+    Attributes:
+        shown: the people in the last frame, unless they are yet to be repaired.
+    """
 
     def __init__(self, tracker: Tracker, footage: Footage) -> None:
         self.tracker, self.footage = tracker, footage
@@ -99,31 +98,36 @@ class _Gatherer:
         self.moving: list[int] = []
         self.loads = [0]  # running totals of detections, before each of them and after the last
         self.stop = 0
+        self.shown = self._latest = People.concatenate([])
         self._results: list[People] = []
-        self._latest = People.concatenate([])
 
-    def add(self, index: int, time: float, people: People | None, image: Image | None) -> None:
-        self._track(index, time, people, image)
+    def add(self, index: int, time: float, people: People | None, image: Image | None) -> list[Stretch]:
+        """Take in a frame, and return the stretches that it finishes."""
+        self._track(people, time, image)
+        finished = [self.finish(last=True)] if self.tracker.restarted and self.times else []
+        self._keep(index, float(time), people)
         if people is not None and (len(people) or not len(self._latest)):
             self._latest = people
         self.indices.append(index)
-        self.times.append(time)
+        self.times.append(float(time))
         self.loads.append(self.loads[-1] + _FRAME_LOAD + (0 if people is None else len(people)))
         if self.tracker.state.scene["moving"][0]:
             self.moving.append(index)
-
-    def is_full(self) -> bool:
-        return (
-            self.times[-1] - self.times[0] >= self.length or self.loads[-1] - self.loads[0] >= _MOST_WAITING
-        )
+        if self.times[-1] - self.times[0] >= self.length or self.loads[-1] - self.loads[0] >= _MOST_WAITING:
+            finished.append(self.finish(last=False))
+        return finished
 
     def finish(self, last: bool) -> Stretch:
+        """`last` says that no later frame has anything to do with these."""
         moments = np.repeat(np.arange(len(self._results)), [len(people) for people in self._results])
         people, self._results = People.concatenate(self._results), []
         return self._stretch(len(self.times), moments, people, [])
 
-    def _track(self, index: int, time: float, people: People | None, image: Image | None) -> None:
-        self._results.append(self.tracker.update(people, time, image))
+    def _track(self, people: People | None, time: float, image: Image | None) -> None:
+        self.shown = self.tracker.update(people, time, image)
+
+    def _keep(self, index: int, time: float, people: People | None) -> None:
+        self._results.append(self.shown)
 
     def _stretch(self, count: int, moments: Ints, people: People, links: list[Link]) -> Stretch:
         """Hand over the first `count` frames, given which of them each person is in."""
@@ -140,12 +144,12 @@ class _Gatherer:
             footage=replace(self.footage, frames=max(self.footage.frames, self.stop)),
         )
         moved = bisect_left(self.moving, self.stop)
-        stretch = Stretch(on_ground(tracks, self.tracker.camera), self.stop, links, self.moving[:moved])
+        stretch = Stretch(tracks.on_ground(self.tracker.camera), self.stop, links, self.moving[:moved])
         del self.indices[:count], self.times[:count], self.loads[:count], self.moving[:moved]
         return stretch
 
 
-class Repairer(_Gatherer):
+class Repairer(Follower):
     """Repairs overlapping windows. What is finished stays so, and hands its ids on through its sightings."""
 
     def __init__(self, tracker: Tracker, footage: Footage) -> None:
@@ -179,16 +183,19 @@ class Repairer(_Gatherer):
             for k in np.flatnonzero((done & (frames >= self.stop) & (path.confidence >= 0))[1:]):
                 links.append(Link(person, int(frames[k]), int(frames[k + 1]), float(path.confidence[k + 1])))
 
+        old = len(self._frames)
         if not last:
             old = bisect_left(self._frames, self._clock[0] - self._overlap, key=lambda frame: frame.time)
             old = max(old, bisect_left(self._frame_indices, self.indices[0]))  # keeps the window bounded
-            self._ids = ids[sum(sizes[:old]) :]
-            del self._frames[:old], self._frame_indices[:old]
+        self._ids = ids[sum(sizes[:old]) :]
+        del self._frames[:old], self._frame_indices[:old]
         links.sort(key=lambda link: link.after)
         return self._stretch(count, np.concatenate(moments), People.concatenate(groups), links)
 
-    def _track(self, index: int, time: float, people: People | None, image: Image | None) -> None:
+    def _track(self, people: People | None, time: float, image: Image | None) -> None:
         self.tracker.take(people, time, image)
+
+    def _keep(self, index: int, time: float, people: People | None) -> None:
         time = max(time, self._clock[-1] + _TICK) if self._clock else time
         self._clock.append(time)
         if people is not None:

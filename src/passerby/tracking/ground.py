@@ -31,7 +31,7 @@ class Survey:
     """Keeps an even sample of people's steps from a recording of any length."""
 
     def __init__(self) -> None:
-        self._random = np.random.default_rng(0)
+        self._drawn = 0  # lots so far
         self._steps = np.empty((0, 11))  # lot, id, seconds, first box, second box
         self._size: tuple[int, int] | None = None
         self._frames = self._moving = 0
@@ -47,7 +47,8 @@ class Survey:
         whole = (boxes[:, :2] > 2).all(axis=1) & (boxes[:, 2:] < np.subtract(self._size, 3)).all(axis=1)
         if tracks.people.seen is not None:
             whole &= tracks.people.seen
-        rows = np.column_stack([tracks.ids, tracks.time, boxes])[whole]
+        rows = np.column_stack([tracks.ids, tracks.time, tracks.steady_boxes()])
+        rows = rows[whole & np.isfinite(rows).all(axis=1)]
         rows = np.concatenate([self._waiting, rows])
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         # One sorted axis, on which each person has their own period.
@@ -58,9 +59,9 @@ class Survey:
         seconds = clock[later] - clock
         good = (seconds >= _STRIDE) & (seconds < 2 * _STRIDE)
         self._waiting = rows[~good & (rows[:, 1] > tracks.time[-1] - _STRIDE)]
-        steps = np.column_stack(
-            [self._random.random(len(rows)), rows[:, 0], seconds, rows[:, 2:], rows[later, 2:]]
-        )
+        lots = np.random.Generator(np.random.PCG64(0).advance(self._drawn)).random(len(rows))
+        self._drawn += len(rows)
+        steps = np.column_stack([lots, rows[:, 0], seconds, rows[:, 2:], rows[later, 2:]])
         steps = np.concatenate([self._steps, steps[good]])
         self._steps = steps[np.argsort(steps[:, 0])[:_KEPT]]
 

@@ -12,6 +12,7 @@ from passerby.arrays import Image, Ints
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.people import People
+from passerby.timeline import Moment
 from passerby.tracking import lifecycle
 from passerby.tracking.poses import body_speed, carry
 from passerby.tracking.settings import Settings
@@ -20,6 +21,7 @@ from passerby.tracking.state import first_state
 
 if TYPE_CHECKING:
     from passerby.tracking.background import Background
+    from passerby.video.shots import Shots
 
 MAX_PEOPLE = 2000  # in one frame
 _CARRIED = ("joints", "joint_scores", "hidden", "motion", "appearance")
@@ -28,6 +30,9 @@ _UNKNOWN = (math.nan, math.nan)
 
 class Tracker:
     """Gives identities to the people in one frame after another. Use one for each video.
+
+    A scene cut or a time that goes back ends all tracks. Cuts are known from the `time` of a frame that
+    `passerby.read` gave, or else from the pictures, if they are given.
 
     Args:
         camera: a fixed camera's calibration, which adds `ground` to the results.
@@ -49,6 +54,9 @@ class Tracker:
         self._last_seen: dict[str, np.ndarray] = {}  # columns of each slot's last detection
         self._time = self._looked = -math.inf
         self._background: Background | None = None
+        self._shots: Shots | None = None
+        self._shot: int | None = None
+        self.restarted = False  # whether the last frame ended all tracks
         if size := size or (camera.size if camera else None):
             self._set_size(size)
 
@@ -76,14 +84,14 @@ class Tracker:
 
     def take(self, people: People | None, time: float, image: Image | None = None) -> Ints:
         """The first half of `update`, for repair. Returns each detection's slot, or -1."""
-        time = float(time)
-        if not (math.isfinite(time) and time >= self._time):
-            raise PasserbyError(
-                f"the time went from {self._time:g} s to {time:g} s; give frames in order, "
-                "and use a new Tracker for each video"
-            )
+        if not math.isfinite(time):
+            raise PasserbyError(f"the time should be a number of seconds, not {time}")
         if people is not None:
             self._measure(people, image)
+        self.restarted = self._is_cut(time, None if people is None else image) or time < self._time
+        if self.restarted:
+            self._end_tracks()
+        time = float(time)
         alive = lifecycle.advance(self.state, time - self._time if self._time > -math.inf else 0.0)
         self._time = time
         if people is None:
@@ -96,6 +104,25 @@ class Tracker:
         return lifecycle.match(
             self.state, people.boxes, people.scores, self.sightings, self.looks, shift, seconds
         )
+
+    def _is_cut(self, time: float, image: Image | None) -> bool:
+        if isinstance(time, Moment):
+            before, self._shot = self._shot, time.shot
+            return before not in (None, time.shot)
+        if image is None:
+            return False
+        from passerby.video.shots import Shots, thumbnail_of  # OpenCV is slow to load
+
+        self._shots = self._shots or Shots()
+        return self._shots.is_cut(thumbnail_of(image), time)
+
+    def _end_tracks(self) -> None:
+        """What has been learned of the detector stays, and ids go on from where they were."""
+        self.state.tracks["serial"] = 0
+        for name in ("offset", "pan", "unrest", "moving", "frames"):
+            self.state.scene[name] = 0
+        self._time = self._looked = -math.inf
+        self._background = None
 
     def _set_size(self, size: tuple[int, int]) -> None:
         if self.camera is not None:

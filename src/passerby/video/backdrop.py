@@ -8,7 +8,7 @@ import numpy as np
 from passerby.arrays import Floats, Image
 from passerby.tracks import Footage
 from passerby.video.pictures import resize
-from passerby.video.source import Frame, Source
+from passerby.video.source import Bookmark, Frame, Source
 
 
 class Backdrop(Source):
@@ -19,8 +19,5 @@ class Backdrop(Source):
         self._picture = resize(np.full((1, 1, 3), 48, np.uint8) if picture is None else picture, *size)
         self._times = times
 
-    def __iter__(self) -> Iterator[Frame]:
+    def frames(self, after: Bookmark = ()) -> Iterator[Frame]:
         return (Frame.of(self._picture.copy(), n, time) for n, time in enumerate(self._times.tolist()))
-
-    def sample(self, count: int) -> Iterator[Frame]:
-        yield Frame.of(self._picture.copy())

@@ -9,30 +9,26 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from passerby.addresses import Address
 from passerby.errors import PasserbyError
 from passerby.video.pictures import MAX_PIXELS, check_size
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "sdp"}
 _TEXT_ART = {"adf", "bin", "idf", "tty", "xbin"}  # FFmpeg would play a text file as a terminal shows it
+_NETWORK = (
+    "crypto,data,http,httpproxy,https,rtmp,rtmps,rtp,rtsp,rtsps,srt,srtp,tcp,tls,udp"  # and so no local file
+)
+_CONNECTING = 10.0  # seconds
+_PATIENCE = 30.0  # seconds
 
 
 @contextmanager
-def open_video(path: Path, threads: int = 1) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """The file and its main video stream."""
-    if path.stat().st_size == 0:
-        raise PasserbyError(f"{path}: the file is empty")
-    # With no protocol but `file`, nothing that a file refers to can make FFmpeg contact a host.
-    options = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
-    try:
-        container = av.open(f"file:{path.absolute()}", "r", options=options)
-    except av.PermissionError:
-        raise PasserbyError(f"{path}: permission denied") from None
-    except av.FFmpegError:
-        raise PasserbyError(
-            f"{path}: cannot be opened; it is not a video, or is damaged or cut off"
-        ) from None
-    with container:
-        if container.format.name in _PLAYLISTS:
+def open_video(
+    path: Path | Address, threads: int = 1, *, patience: float = _PATIENCE
+) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """The container and its main video stream. A host may be silent for `patience` seconds."""
+    with _connect(path, patience) if isinstance(path, Address) else _open_file(path) as container:
+        if container.format.name in _PLAYLISTS and isinstance(path, Path):
             raise PasserbyError(f"{path}: this is a playlist; give the video files that it lists")
         streams = [
             stream
@@ -40,13 +36,54 @@ def open_video(path: Path, threads: int = 1) -> Iterator[tuple[InputContainer, a
             if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic
         ]
         if not streams or container.format.name in _TEXT_ART:
-            raise PasserbyError(f"{path}: there is no video in this file that can be decoded")
+            raise PasserbyError(f"{path}: there is no video in this that can be decoded")
         stream = max(streams, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
-        codec = stream.codec_context
-        check_size(codec.width, codec.height, path)
-        codec.options = {"max_pixels": str(MAX_PIXELS)}
-        codec.thread_type, codec.thread_count = "AUTO", threads
+        check_size(stream.codec_context.width, stream.codec_context.height, path)
+        limit(stream.codec_context, threads)
         yield container, stream
+
+
+def limit(decoder: av.VideoCodecContext, threads: int) -> None:
+    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    decoder.thread_type, decoder.thread_count = "AUTO", threads
+
+
+def _open_file(path: Path) -> InputContainer:
+    if path.stat().st_size == 0:
+        raise PasserbyError(f"{path}: the file is empty")
+    # With no protocol but `file`, nothing that a file refers to can make FFmpeg contact a host.
+    options = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    try:
+        return av.open(f"file:{path.absolute()}", "r", options=options)
+    except av.PermissionError:
+        raise PasserbyError(f"{path}: permission denied") from None
+    except av.FFmpegError:
+        raise PasserbyError(
+            f"{path}: cannot be opened; it is not a video, or is damaged or cut off"
+        ) from None
+
+
+def _connect(address: Address, patience: float) -> InputContainer:
+    options = {
+        "protocol_whitelist": _NETWORK,
+        "max_pixels": str(MAX_PIXELS),
+        "rtsp_flags": "prefer_tcp",
+        "allowed_media_types": "video",
+        "fpsprobesize": "0",  # or frames pile up while FFmpeg measures their rate
+    }
+    try:
+        timeout = max(_CONNECTING, patience), patience
+        return av.open(address.url(), "r", options=options, timeout=timeout)
+    except av.FFmpegError as error:
+        reason = "no answer" if isinstance(error, av.ExitError) else error.strerror
+    # Outside the handler, or FFmpeg's error, which quotes the password, would be attached to ours.
+    raise PasserbyError(f"{address}: cannot be opened: {reason}")
+
+
+def is_recording(container: InputContainer) -> bool:
+    """Whether a web server is sending a finished file, which can be read at any pace."""
+    sized = (container.size or 0) > 0 and container.format.name not in _PLAYLISTS
+    return sized or (bool(container.duration) and container.format.name in ("hls", "dash"))
 
 
 def has_timestamps(container: InputContainer) -> bool:

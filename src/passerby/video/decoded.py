@@ -15,6 +15,7 @@ import numpy as np
 from av.filter import Graph
 
 from passerby.arrays import Image
+from passerby.video.pictures import check_size, differ_in_shape
 from passerby.video.source import Frame
 
 Tag = TypeVar("Tag")
@@ -48,15 +49,23 @@ class Orientation:
         return np.ascontiguousarray(image, np.uint8)
 
 
+class Grid:
+    """The pixels that all of a video's frames are given in: its first picture's, upright and square."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float, source: object) -> None:
+        self.orientation, self.stored = Orientation.of(first), (first.width, first.height)
+        self.size = self.orientation.size(max(round(first.width * pixel_aspect), 1), first.height)
+        check_size(*self.size, source)
+
+
 class DecodedFrame(Frame):
     """A frame that stays in the decoder's own format until someone asks for its pixels."""
 
-    def __init__(
-        self, index: int, time: float, size: tuple[int, int], picture: av.VideoFrame, orientation: Orientation
-    ) -> None:
-        super().__init__(index, time, size)
-        self._picture, self._orientation = picture, orientation
+    def __init__(self, index: int, time: float, picture: av.VideoFrame, grid: Grid) -> None:
+        super().__init__(index, time, grid.size)
+        self._picture, self._orientation = picture, grid.orientation
         self.damaged = picture.is_corrupt
+        self.stretched = differ_in_shape((picture.width, picture.height), grid.stored)
 
     def scaled(self, width: int, height: int) -> Image:
         picture = self._picture

@@ -1,5 +1,6 @@
 """Footage kept as one picture file per frame."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -7,8 +8,8 @@ from pathlib import Path
 
 from passerby.errors import PasserbyError
 from passerby.tracks import Footage
-from passerby.video.pictures import UnreadablePicture, list_pictures, read_photo
-from passerby.video.source import Frame, Source
+from passerby.video.pictures import UnreadablePicture, differ_in_shape, list_pictures, read_photo, resize
+from passerby.video.source import Bookmark, Frame, Source
 
 
 def list_frames(folder: Path) -> list[Path]:
@@ -31,16 +32,18 @@ class FrameFolder(Source):
         numbers = [int(picture.stem) if picture.stem.isdecimal() else 0 for picture in pictures]
         by_name = len(set(numbers)) == len(numbers) and all(1 <= n <= footage.frames for n in numbers)
         self._pictures = [(numbers[n] - 1 if by_name else n, file) for n, file in enumerate(pictures)]
+        self._pictures.sort()
         first = next(self._readable(self._pictures, footage.fps), None)
         if first is None:
             raise PasserbyError(f"{path}: no picture can be read; empty or damaged?")
         footage = replace(footage, frames=max(footage.frames, len(pictures)))
-        super().__init__(path, list(pictures), footage, first[0].size)
+        super().__init__(path, list(pictures), footage, first.size)
 
-    def __iter__(self) -> Iterator[Frame]:
-        read = 0
-        for frame in self._frames(self._pictures):
+    def frames(self, after: Bookmark = ()) -> Iterator[Frame]:
+        index, read = after or (-1, 0)
+        for frame in self._frames(self._pictures[bisect_left(self._pictures, (index + 1,)) :]):
             read += 1
+            frame.bookmark = frame.index, read
             yield frame
         self._end_pass(read=read, total=self.footage.frames)
 
@@ -53,20 +56,16 @@ class FrameFolder(Source):
         return self._frames(pair for pair in self._pictures if pair[0] + 1 > start * self.footage.fps)
 
     def _frames(self, pictures: Iterable[tuple[int, Path]]) -> Iterator[Frame]:
-        for frame, file in self._readable(pictures, self.footage.fps):
-            if frame.size != self.size:
-                found, needed = (f"{width}x{height}" for width, height in (frame.size, self.size))
-                raise PasserbyError(
-                    f"{file}: this picture is {found} but the first is {needed}; "
-                    "frames need one size (for separate photos, use `passerby detect`)"
-                )
-            yield frame
+        for frame in self._readable(pictures, self.footage.fps):
+            fitted = Frame.of(resize(frame.image, *self.size), frame.index, frame.time)
+            fitted.stretched = differ_in_shape(frame.size, self.size)
+            yield fitted
 
     @staticmethod
-    def _readable(pictures: Iterable[tuple[int, Path]], fps: float) -> Iterator[tuple[Frame, Path]]:
+    def _readable(pictures: Iterable[tuple[int, Path]], fps: float) -> Iterator[Frame]:
         for index, file in pictures:
             try:
                 image = read_photo(file)
             except UnreadablePicture:
                 continue
-            yield Frame.of(image, index, index / fps), file
+            yield Frame.of(image, index, index / fps)

@@ -1,15 +1,18 @@
 """The source video with its tracks drawn on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from passerby.arrays import Image
 from passerby.files import refuse_to_overwrite
+from passerby.people import People
 from passerby.tracks import Tracks
 from passerby.video.blur import Heads, hide
 from passerby.video.draw import Painter
-from passerby.video.source import Source
+from passerby.video.source import Frame, Source
 from passerby.video.write import video_writer
+
+_SAME = 1e-4  # seconds
 
 
 def write_overlay(
@@ -34,26 +37,33 @@ def write_overlay(
         threads: how many threads encode; 0 is one for each core.
     """
     refuse_to_overwrite(path, source.files)
-    start = span[0] if span else 0.0
-    chunks = [tracks] if isinstance(tracks, Tracks) else tracks
-    upcoming = (row for chunk in chunks if len(chunk) and chunk.time[-1] >= start for row in chunk.by_frame())
-    current = next(upcoming, None)
-    painter = Painter()
+    frames = source.between(*span) if span else source.frames()
     origin = None if span else 0.0
     with video_writer(path, source.size, source.footage.fps, threads=threads) as write:
-        for done, frame in enumerate(source.between(*span) if span else source, 1):
-            # After a seek, only a frame's time is exact.
-            key, place = (1, frame.time) if span else (0, frame.index)
-            while current and current[key] < place - 1e-4:  # type: ignore[operator]
-                current = next(upcoming, None)
-            image = frame.image
-            if heads:
-                hide(image, heads.at(frame.time))
-            if current and current[key] < place + 1e-4:  # type: ignore[operator]
-                painter.draw(image, current[2], frame.time)
+        for done, frame in enumerate(
+            painted(frames, [tracks] if isinstance(tracks, Tracks) else tracks, heads), 1
+        ):
             if annotate:
-                annotate(image, frame.time)
+                annotate(frame.image, frame.time)
             origin = frame.time if origin is None else origin
-            write(image, frame.time - origin)
+            write(frame.image, frame.time - origin)
             if progress:
                 progress(done)
+
+
+def painted(frames: Iterable[Frame], chunks: Iterable[Tracks], heads: Heads | None) -> Iterator[Frame]:
+    """The frames, drawn on. They are matched to rows by time, which is exact even after a seek."""
+    painter, time = Painter(), 0.0
+    upcoming = (
+        row for chunk in chunks if len(chunk) and chunk.time[-1] > time - _SAME for row in chunk.by_frame()
+    )
+    current: tuple[int, float, People | None] | None = (-1, -1.0, None)
+    for frame in frames:
+        time = frame.time
+        while current and current[1] < time - _SAME:
+            current = next(upcoming, None)
+        if heads:
+            hide(frame.image, heads.at(time))
+        if current and current[2] and current[1] < time + _SAME:
+            painter.draw(frame.image, current[2], time)
+        yield frame

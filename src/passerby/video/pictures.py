@@ -13,6 +13,7 @@ from passerby.errors import PasserbyError
 
 PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"})
 MAX_PIXELS = 128_000_000
+OVER_LIMIT = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
 class UnreadablePicture(PasserbyError):
@@ -62,6 +63,11 @@ def resize(image: Image, width: int, height: int) -> Image:
     return np.asarray(cv2.resize(image, (width, height), interpolation=method), np.uint8)
 
 
+def differ_in_shape(a: tuple[int, int], b: tuple[int, int]) -> bool:
+    """Whether two sizes have other proportions, beyond rounding and padding."""
+    return abs(a[0] * b[1] / (a[1] * b[0]) - 1) > 0.02
+
+
 def list_pictures(folder: Path) -> list[Path]:
     """The folder's pictures in numeric order, 2 before 10. Hidden files and other kinds are left out."""
     paths = [
@@ -72,10 +78,9 @@ def list_pictures(folder: Path) -> list[Path]:
     return sorted(paths, key=numeric_order)
 
 
-def check_size(width: int, height: int, source: Path | str) -> None:
+def check_size(width: int, height: int, source: object) -> None:
     if width * height > MAX_PIXELS:
-        limit = f"{MAX_PIXELS // 10**6} megapixels"
-        raise PasserbyError(f"{source}: {width}x{height} is over the limit of {limit}; scale it down first")
+        raise PasserbyError(f"{source}: {width}x{height} is {OVER_LIMIT}; scale it down first")
 
 
 def numeric_order(path: Path) -> tuple[list[str | float], str]:
@@ -87,9 +92,41 @@ def numeric_order(path: Path) -> tuple[list[str | float], str]:
 
 
 def _stated_size(data: bytes) -> tuple[int, int]:
-    """A PNG's or JPEG's width and height, else zeros. A small file can unpack to gigabytes."""
-    if data.startswith(b"\x89PNG") and len(data) >= 24:
-        return struct.unpack_from(">II", data, 16)
+    """The width and height in a picture's header, else zeros. A small file can unpack to gigabytes."""
+    try:
+        if data.startswith(b"\x89PNG"):
+            return struct.unpack_from(">II", data, 16)
+        if data.startswith(b"BM") and data[14:15] != b"\x0c":  # that oldest header cannot be compressed
+            width, height = struct.unpack_from("<ii", data, 18)
+            return width, abs(height)
+        if data.startswith((b"II*\0", b"MM\0*")):
+            return _tiff_size(data)
+        return _webp_size(data) if data[8:12] == b"WEBP" else _jpeg_size(data)
+    except struct.error:
+        return 0, 0
+
+
+def _tiff_size(data: bytes) -> tuple[int, int]:
+    order = "<" if data.startswith(b"II") else ">"
+    (start,) = struct.unpack_from(f"{order}I", data, 4)
+    values = {}
+    for n in range(struct.unpack_from(f"{order}H", data, start)[0]):
+        tag, kind = struct.unpack_from(f"{order}HH", data, start + 2 + 12 * n)
+        (values[tag],) = struct.unpack_from(order + ("H" if kind == 3 else "I"), data, start + 10 + 12 * n)
+    return values.get(256, 0), values.get(257, 0)
+
+
+def _webp_size(data: bytes) -> tuple[int, int]:
+    if data[12:16] == b"VP8X":
+        return int.from_bytes(data[24:27], "little") + 1, int.from_bytes(data[27:30], "little") + 1
+    if data[12:16] == b"VP8L":
+        (bits,) = struct.unpack_from("<I", data, 21)
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    width, height = struct.unpack_from("<HH", data, 26)
+    return width & 0x3FFF, height & 0x3FFF
+
+
+def _jpeg_size(data: bytes) -> tuple[int, int]:
     at = 2
     while data.startswith(b"\xff\xd8") and at + 9 <= len(data):
         marker, length, height, width = struct.unpack_from(">HHxHH", data, at)

@@ -1,15 +1,25 @@
 """What every kind of footage offers: frames, one at a time, and the facts about them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
+import cv2
+import numpy as np
+
+from passerby.addresses import Address
 from passerby.arrays import Image
+from passerby.timeline import Moment
 from passerby.tracks import Footage
 from passerby.video.pictures import resize
+from passerby.video.shots import THUMBNAIL, Shots
+
+Bookmark = tuple[Any, ...]  # plain values, from which a source can go on after one of its frames
 
 
 class Frame:
@@ -20,9 +30,14 @@ class Frame:
         time: its own timestamp, in seconds from the first frame.
         size: (width, height) of the upright picture in square pixels.
         damaged: the decoder had to make up part of the picture.
+        cut: it begins a new shot, after a scene cut or a reset of the timestamps.
+        stretched: it had other proportions than the first picture, to whose size it was scaled.
+        dropped: the times of the frames just before it that a live source passed over.
     """
 
-    damaged = False
+    damaged = cut = stretched = False
+    dropped: Sequence[float] = ()
+    bookmark: Bookmark = ()
 
     def __init__(self, index: int, time: float, size: tuple[int, int]) -> None:
         self.index, self.time, self.size = index, time, size
@@ -45,26 +60,49 @@ class Frame:
             self._image = self.scaled(*self.size)
         return self._image
 
+    @cached_property
+    def thumbnail(self) -> Image:
+        """Grey and small, for judging the picture as a whole."""
+        return np.asarray(cv2.cvtColor(self.scaled(*THUMBNAIL), cv2.COLOR_RGB2GRAY), np.uint8)
+
     def scaled(self, width: int, height: int) -> Image:
         """(height, width, 3) RGB of the whole picture at another size, without aliasing."""
         return resize(self.image, width, height)
+
+
+class Cutter:
+    """Marks the frames that begin a shot, and has each frame's time tell which shot it is in."""
+
+    def __init__(self) -> None:
+        self.shots, self._count = Shots(), 0
+
+    def mark(self, frame: Frame) -> Frame:
+        if not frame.damaged and self.shots.is_cut(frame.thumbnail, frame.time):
+            frame.cut = True
+        self._count += frame.cut
+        frame.time = Moment.of(frame.time, self._count)
+        return frame
 
 
 class Source(ABC):
     """Footage that can be iterated over any number of times, holding one frame at a time.
 
     Attributes:
-        path: the file or folder, for messages.
+        path: the file, folder or address, for messages.
         files: every file that is read, so that no output overwrites one.
         footage: size, rate and length. The length may be an estimate, or 0, until a pass has ended.
         frames_read: how many frames the last whole pass gave.
         frames_lost: how many more it should have given, but were damaged or missing.
         created: when the recording began, if its metadata says.
+        live: it has no end, and gives each frame only once.
     """
 
     created: datetime | None = None
+    live = False
 
-    def __init__(self, path: Path, files: list[Path], footage: Footage, size: tuple[int, int]) -> None:
+    def __init__(
+        self, path: Path | Address, files: list[Path], footage: Footage, size: tuple[int, int]
+    ) -> None:
         self.path, self.files, self.size = path, files, size
         self.footage = replace(footage, width=size[0], height=size[1])
         self.frames_read = self.frames_lost = 0
@@ -72,12 +110,19 @@ class Source(ABC):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.path)!r}, {self.footage})"
 
-    @abstractmethod
-    def __iter__(self) -> Iterator[Frame]: ...
+    def __iter__(self) -> Iterator[Frame]:
+        return map(Cutter().mark, self.frames())
 
     @abstractmethod
+    def frames(self, after: Bookmark = ()) -> Iterator[Frame]:
+        """All frames, or those after one whose `bookmark` is given. Scene cuts are not looked for."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of a connection or a camera."""
+
     def sample(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the footage, at a cost that does not grow with its length."""
+        return iter(())
 
     def survey(self, count: int) -> Iterator[Frame]:
         """A sample that does not depend on how the footage is cut into files, unless that costs too much."""
@@ -100,7 +145,7 @@ class Source(ABC):
 
     def _from(self, start: float) -> Iterator[Frame]:
         """The frames from some point at or before `start`."""
-        return iter(self)
+        return self.frames()
 
     def _end_pass(self, *, read: int, total: int) -> None:
         self.frames_read, self.frames_lost = read, total - read

@@ -9,11 +9,11 @@ import numpy as np
 from passerby.arrays import Image
 from passerby.timeline import Gap
 from passerby.tracks import Footage
+from passerby.video.shots import THUMBNAIL
 from passerby.video.source import Frame
 
 SHORTEST_FREEZE = 2.0  # seconds
 _LONGEST_STEP = 1.0  # seconds between frames, past which footage is missing, unless that is its usual pace
-_THUMBNAIL = (320, 180)
 _BLANK_SHARE, _BLANK_LEVELS = 0.97, 5  # the rest may be a recorder's caption
 _REPEAT_SHARE = 0.002  # of the pixels, which may differ in a picture that is compressed a second time
 _FAINT_MOTION, _SURE_MOTION = 8, 48  # grey levels
@@ -30,7 +30,7 @@ class Watch:
         self._steps = deque([1 / fps], maxlen=15)
         self._index, self._time = -1, -1 / fps
         self._previous: Image | None = None
-        self._anchor: Image = np.zeros(_THUMBNAIL[::-1], np.uint8)  # the picture when something last moved
+        self._anchor: Image = np.zeros(THUMBNAIL[::-1], np.uint8)  # the picture when something last moved
         self._moved = self._changed = 0.0
         self._freeze: tuple[float, float] | None = None
         self._fault = ""
@@ -38,7 +38,7 @@ class Watch:
     def see(self, frame: Frame, *, active: bool = False) -> bool:
         """Whether the frame has a picture. `active` says that people are known to be moving in it."""
         step, usual = frame.time - self._time, median(self._steps)
-        skipped = frame.index - self._index - 1
+        skipped = frame.index - self._index - 1 - len(frame.dropped)
         if skipped or step > max(_LONGEST_STEP, 3 * usual):
             self._end_freeze()
             self._previous = None
@@ -48,7 +48,7 @@ class Watch:
         self._steps.append(step / (skipped + 1))
         self._index, self._time, self.duration = frame.index, frame.time, frame.time + usual
 
-        grey = np.asarray(cv2.cvtColor(frame.scaled(*_THUMBNAIL), cv2.COLOR_RGB2GRAY), np.uint8)
+        grey = frame.thumbnail
         self._fault = "" if active else "corrupt" if frame.damaged else "black" if _is_blank(grey) else ""
         if self._fault:
             self._end_freeze()

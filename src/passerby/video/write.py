@@ -1,7 +1,7 @@
 """Writing video that plays in any browser."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,6 +19,11 @@ _BT709 = 1  # its number among colour spaces, primaries and transfer curves alik
 _MAX_SIDE = 16384  # the encoder's limit
 
 
+def check_sides(size: tuple[int, int], path: Path) -> None:
+    if max(size) > _MAX_SIDE:
+        raise PasserbyError(f"{path}: H.264 cannot hold {size[0]}x{size[1]}; the limit is {_MAX_SIDE} a side")
+
+
 @contextmanager
 def video_writer(
     path: Path,
@@ -28,6 +33,7 @@ def video_writer(
     crf: int = 23,
     preset: str = "superfast",
     threads: int = 1,
+    growing: bool = False,
 ) -> Iterator[Callable[[Image, float], None]]:
     """Yield a function that appends an RGB picture at a time in seconds, to H.264 in an MP4 file.
 
@@ -37,12 +43,21 @@ def video_writer(
         size: (width, height) of every picture.
         crf, preset: x264's quality (lower is better) and effort.
         threads: how many threads encode; 0 is one for each core.
+        growing: the file is there from the start, and plays up to its last seconds whatever happens.
     """
     width, height = size
-    if max(size) > _MAX_SIDE:
-        raise PasserbyError(f"{path}: H.264 cannot hold {width}x{height}; the limit is {_MAX_SIDE} a side")
+    check_sides(size, path)
     options = {"movflags": "+faststart"}
-    with whole_file(path) as scratch, av.open(f"file:{scratch.absolute()}", "w", "mp4", options) as container:
+    if growing:
+        options = {
+            "movflags": "+empty_moov+default_base_moof",
+            "frag_duration": "2000000",
+            "flush_packets": "1",
+        }
+    with (
+        nullcontext(path) if growing else whole_file(path) as scratch,
+        av.open(f"file:{scratch.absolute()}", "w", "mp4", options) as container,
+    ):
         # Without B-frames, packets keep the order of the pictures, and uneven gaps their exact lengths.
         settings = {"crf": str(crf), "preset": preset, "bf": "0", "g": str(max(round(4 * fps), 12))}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(100_000), settings)

@@ -1,6 +1,7 @@
 // Fills in the page's sections, and hides those with nothing to say.
 
 const video = find("video");
+let piece = data.videos[0]; // [start, name] of the one that is loaded
 const badge = () => (data.metres === "estimated" ? make("span", { class: "badge" }, "estimated") : "");
 
 function section(selector, wanted, fill) {
@@ -9,8 +10,10 @@ function section(selector, wanted, fill) {
 }
 
 function seek(seconds) {
-  if (!data.video) return;
-  video.currentTime = Math.max(seconds, 0) + 1e-3;
+  if (!piece) return;
+  const wanted = data.videos.findLast(([start]) => start <= seconds) ?? data.videos[0];
+  if (wanted !== piece) video.src = (piece = wanted)[1];
+  video.currentTime = Math.max(seconds - piece[0], 0) + 1e-3;
   find("#watch").scrollIntoView({ block: "nearest" });
 }
 
@@ -97,7 +100,7 @@ function showPeople() {
   find("#people-table").append(table(columns, rows, { choose: ([id]) => choosePerson(id) }));
   const paths = (data.scene ?? data.above)?.paths.length;
   find("#people-note").textContent = [
-    data.video ? "Click a row to see that person in the video." : "",
+    piece ? "Click a row to see that person in the video." : "",
     rows.length < data.everyone ? `These are the ${whole(rows.length)} longest tracks.` : "",
     paths < data.everyone ? `The maps show the paths of ${whole(paths)} people, spread over the recording.` : "",
   ].join(" ");
@@ -126,13 +129,17 @@ const moveCursor = chart(find("#presence"), {
   height: 240,
   label: "People in view over time",
 });
-section("#watch", data.video, () => {
+section("#watch", piece, () => {
   video.addEventListener("error", () => (find("#no-video").hidden = false));
   video.addEventListener("timeupdate", () => {
-    moveCursor(video.currentTime);
-    find("#now").textContent = moment(video.currentTime);
+    moveCursor(piece[0] + video.currentTime);
+    find("#now").textContent = moment(piece[0] + video.currentTime);
   });
-  video.src = data.video;
+  video.addEventListener("ended", () => {
+    const next = data.videos[data.videos.indexOf(piece) + 1];
+    if (next) Object.assign(video, { src: (piece = next)[1] }).play();
+  });
+  video.src = piece[1];
   video.style.aspectRatio = `${data.scene.box[2]} / ${data.scene.box[3]}`;
   find("#screen").append(make("svg", { viewBox: data.scene.box.join(" ") }, marksOf(data.scene, false)));
 });

@@ -1,0 +1,87 @@
+"""Where each frame's people come from: the network, or a file of someone else's boxes."""
+
+from collections.abc import Iterable
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from passerby.errors import PasserbyError
+from passerby.formats.mot import read_detection_chunks, read_detections
+from passerby.people import People
+from passerby.tracking.online import MAX_PEOPLE
+from passerby.tracks import Footage, Tracks
+from passerby.video.source import Frame
+
+MAX_FRAMES = 100_000_000  # where nothing but boxes tells the length; 38 days at 30 frames a second
+_RESOLUTION = ("_surveys", "_size", "_scales", "_time", "_next_survey")
+
+
+class Network:
+    """The detector, which starts afresh after a cut and can be put back to an earlier point of a video."""
+
+    def __init__(self, model: Path | None, threads: int | None, exact: bool) -> None:
+        from passerby.detection.detector import Detector  # others' boxes need no network
+
+        self._detector = Detector(model, threads=threads, exact=exact)
+        self.path = self._detector.model
+
+    def __call__(self, frame: Frame) -> People:
+        if frame.cut:
+            self.survey([frame])
+        return self._detector(frame)
+
+    def survey(self, frames: Iterable[Frame]) -> None:
+        self._detector.survey(frames)
+
+    def resolution(self) -> dict[str, Any]:
+        """All that it knows of the video, but for the last seconds' features, which are large."""
+        return {name: copy(getattr(self._detector, name)) for name in _RESOLUTION}
+
+    def restore(self, resolution: dict[str, Any]) -> None:
+        from passerby.detection.memory import Memory
+
+        vars(self._detector).update({name: copy(resolution[name]) for name in _RESOLUTION})
+        self._detector._memories = [Memory() for _ in resolution["_scales"]]
+
+
+class Given:
+    """A MOTChallenge file, checked at once. One that is in the order of frames is never held whole.
+
+    Attributes:
+        frames: one more than the last frame that has a box.
+    """
+
+    def __init__(self, path: Path, footage: Footage) -> None:
+        self.path, self.frames = path, 0
+        ordered = True
+        for chunk in filter(len, read_detection_chunks(path, footage)):
+            ordered &= chunk.frame[0] + 1 >= self.frames
+            self.frames = max(self.frames, int(chunk.frame[-1]) + 1)
+            self._check(chunk)
+        self._chunks = (
+            read_detection_chunks(path, footage) if ordered else iter([read_detections(path, footage)])
+        )
+        self._held = next(self._chunks)
+        self._check(self._held)
+
+    def at(self, frame: int) -> People:
+        """Frames are asked for in order."""
+        while not len(self._held) or self._held.frame[-1] <= frame:
+            if (chunk := next(self._chunks, None)) is None:
+                break
+            self._held = Tracks.concatenate([self._held[self._held.frame >= frame], chunk])
+        return self._held.at(frame)
+
+    def _check(self, chunk: Tracks) -> None:
+        frames, counts = np.unique(chunk.frame, return_counts=True)
+        if counts.max(initial=0) > MAX_PEOPLE:
+            raise PasserbyError(
+                f"{self.path}: frame {frames[counts.argmax()] + 1} has more boxes than the limit of "
+                f"{MAX_PEOPLE}; drop the weakest"
+            )
+        if self.frames > MAX_FRAMES:
+            raise PasserbyError(
+                f"{self.path}: frame {self.frames:,} is past the limit of {MAX_FRAMES:,}; count from 1"
+            )

@@ -1,0 +1,66 @@
+"""Keeping a run's progress on the disk."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from passerby.formats.journal import Journal, Saved
+from passerby.people import People
+from passerby.pipeline import Job, Pass, Step
+from passerby.results.checkpoints import frozen, thawed
+from passerby.results.witness import Witness
+from passerby.tracks import Tracks
+
+FIRST_SAVE, SAVE_EVERY = 2.0, 15.0  # seconds of work; the wait doubles from the one to the other
+
+
+class Recorder:
+    """Tracks a job into a journal, from where that left off. `prepare` is called before the first save."""
+
+    def __init__(self, job: Job, journal: Journal, saved: Saved | None, prepare: Callable[[], None]) -> None:
+        self._job, self._journal, self._prepare = job, journal, prepare
+        self.state: Pass = thawed(saved.values["state"]) if saved else job.begin()
+        self.witness: Witness = thawed(saved.values["witness"]) if saved else Witness(job)
+        self.has_saved = saved is not None  # whether the journal is this run's
+        self._prepared = False
+        self._tail = saved.tail if saved else None
+        self._tracks: list[Tracks] = []
+        self._found: list[tuple[int, float, People]] = []
+
+    def steps(self) -> Iterator[Step]:
+        """To the footage's end, saving on the way."""
+        if self.witness.tracked:
+            return
+        wait = FIRST_SAVE
+        due = time.monotonic() + (0 if self._job.live else wait)  # a live overlay needs the folder at once
+        for step in self._job.steps(self.state):
+            self.witness.see(self._job, self.state, step)
+            self._tracks += [stretch.tracks for stretch in step.stretches]
+            if step.frame and len(step.found):
+                self._found.append((step.frame.index, step.frame.time, step.found))
+            if time.monotonic() >= due:
+                self.save()
+                wait = min(2 * wait, SAVE_EVERY)
+                due = time.monotonic() + wait
+            yield step
+        self.witness.take_stock(self._job, self.state)
+        ending = self._job.tail(self.state)
+        self.witness.add(ending)
+        self._tail, self.witness.tracked = ending.tracks, True
+
+    def save(self) -> None:
+        state = frozen(self.state)
+        if not self.witness.tracked:
+            self.witness.take_stock(self._job, self.state)
+            self._tail = self._job.tail(thawed(state)).tracks
+        assert self._tail is not None
+        tail = replace(self._tail, footage=replace(self._tail.footage, complete=False))
+        found = Tracks.from_frames(self._found, tail.footage)
+        found = replace(found, people=replace(found.people, ids=np.zeros(len(found), int)))
+        if not self._prepared:
+            self._prepare()
+            self._prepared = True
+        self._journal.save(self._tracks, found, tail, {"state": state, "witness": frozen(self.witness)})
+        self._tracks, self._found, self.has_saved = [], [], True
