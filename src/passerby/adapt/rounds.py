@@ -7,16 +7,22 @@ from passerby.adapt.trainer import Trainer
 from passerby.adapt.trial import Trial, try_out
 from passerby.boxes import BoxRows
 from passerby.camera import Camera
-from passerby.pairs.patterns import Pattern
+from passerby.pairs.patterns import PICTURES, Pattern
 from passerby.video.source import Source
 
 
 def rounds(
-    trainer: Trainer, patterns: Sequence[Pattern], source: Source, truth: BoxRows, camera: Camera
+    trainer: Trainer,
+    patterns: Sequence[Pattern],
+    source: Source,
+    truth: BoxRows,
+    camera: Camera,
+    pictures: int = PICTURES,
 ) -> Iterator[tuple[list[Pattern], Trial]]:
     """The baseline of the given patterns, then a model with one more mined pattern at a time.
 
-    A round's work is done only when it is asked for. They end when the misses hold no new pattern.
+    Each pattern gets that many `pictures`. A round's work is done only when it is asked for, and the rounds
+    end when the misses hold no new pattern.
     """
     camera.check_size(source.size)
     known = list(patterns)
@@ -24,7 +30,7 @@ def rounds(
         trial = try_out(trainer.train(known), source, truth, trainer.features)
         yield known, trial
         found = occlusions(*misses(trial.tracks, truth), camera, source.footage.fps)
-        if (pattern := dominant(found, known, f"mined {len(known) - len(patterns) + 1}")) is None:
+        if (pattern := dominant(found, known, f"mined {len(known) - len(patterns) + 1}", pictures)) is None:
             return
         known = [*known, pattern]
 

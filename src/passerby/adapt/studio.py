@@ -80,7 +80,7 @@ class Studio:
         camera = aimed((width, rows), height * viewpoint.distance / STANDARD_HEIGHT, eye, np.pi / 2, pitch)
         speed = random.uniform(0.7, 1.6) if random.random() < 0.85 else 0.0
         walkers = [Walker(x, y, heading, speed) for (x, y), heading in zip(places, headings, strict=True)]
-        walkers += _bystanders(walkers, random)
+        walkers += _bystanders(walkers, pitch, random)
         backdrop = self._backdrop(width, rows, random)
         return self._world.stage(int(random.integers(2**31)), camera, walkers, backdrop=backdrop).render(0)
 
@@ -97,15 +97,15 @@ class Studio:
         ]
 
 
-def _bystanders(walkers: Sequence[Walker], random: np.random.Generator) -> list[Walker]:
+def _bystanders(walkers: Sequence[Walker], pitch: float, random: np.random.Generator) -> list[Walker]:
     """People close by, who hide little of the walkers. Without them, any crowd would pass for a pair."""
     taken, others = np.array([(walker.x, walker.y) for walker in walkers]), []
     for place in taken.mean(axis=0) + random.uniform(-_AROUND, _AROUND, (random.choice(_BYSTANDERS), 2)):
         across, along = (place - taken).T
-        hides = (np.abs(across) < _ELBOW_ROOM) & (along < 0) & (along > -0.75 * _AROUND[1])
+        hides = (np.abs(across) < _ELBOW_ROOM) & (along < 0) & (-along * np.tan(pitch) < STANDARD_HEIGHT / 2)
         if not hides[: len(walkers)].any() and np.hypot(across, along).min() > _ELBOW_ROOM:
             taken = np.vstack([taken, place])
-            others.append(Walker(*place, heading=random.uniform(-np.pi, np.pi), speed=walkers[0].speed))
+            others.append(Walker(place[0], place[1], random.uniform(-np.pi, np.pi), walkers[0].speed))
     return others
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from passerby.adapt.studio import Studio
+from passerby.errors import PasserbyError
 from passerby.pairs.hog import Hog
 from passerby.pairs.learning import Example, train
 from passerby.pairs.loss import ALPHA
@@ -31,6 +32,8 @@ class Trainer:
 
     def train(self, patterns: Sequence[Pattern], alpha: float = ALPHA) -> Model:
         """A model with a component for each pattern. `alpha` weighs the detection type in Eq. 3."""
+        if len({pattern.name for pattern in patterns}) < len(patterns):
+            raise PasserbyError("two patterns have the same name; each needs its own")
         examples = {pattern.name: self._examples_of(pattern) for pattern in patterns}
         return train(examples, self._empty, self.features, alpha)
 

@@ -1,9 +1,8 @@
 """The people in a photo, or in each frame of a video, by a part model."""
 
-import math
 import os
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,13 +12,13 @@ from numpy.typing import ArrayLike
 from passerby.appearance import describe
 from passerby.arrays import Floats, Image
 from passerby.errors import PasserbyError
-from passerby.pairs import perspective
 from passerby.pairs.hog import Hog
 from passerby.pairs.model import Model
 from passerby.pairs.model_file import is_part_model, read_model
-from passerby.pairs.pyramid import Band, Features
+from passerby.pairs.perspective import Perspective
+from passerby.pairs.pyramid import Features
 from passerby.pairs.search import Search
-from passerby.pairs.suppression import suppress
+from passerby.pairs.suppression import LEAST_MARGIN, Candidates
 from passerby.people import People
 from passerby.video.pictures import to_rgb
 from passerby.video.source import Frame
@@ -29,13 +28,8 @@ if TYPE_CHECKING:
 
 _SURVEY_SECONDS = 5.0
 _SURVEYS_KEPT = 8
-_SURE = 0.0  # the margin of a person who is worth going by
-_STEEPNESS = 2.0  # log-odds for each unit of margin
-
-
-def to_score(margin: float | Floats) -> Floats:
-    """The SVM's output on a scale from 0 to 1."""
-    return 1 / (1 + np.exp(-_STEEPNESS * np.asarray(margin)))
+_SURE = -0.2  # the margin of a person who is worth going by
+_LOOSENESS = np.array([-0.018, -0.035, 0.018, 0.02])  # heights by which real labels exceed the world's boxes
 
 
 class PairDetector:
@@ -55,49 +49,54 @@ class PairDetector:
                 f"not on {self._features.name!r}; train it again"
             )
         components = self.model.components
+        if any((c.root.shape[2], c.parts.shape[3]) != self._features.channels for c in components):
+            raise PasserbyError("this part model is damaged: its filters do not fit its features")
         self._search = Search(components, self._features.mirror)
         # A survey covers every height in every row, so it leaves the pairs out.
         self._scout = Search(
             [c for c in components if len(c.people) == 1] or components, self._features.mirror
         )
         self._surveys: deque[Floats] = deque(maxlen=_SURVEYS_KEPT)
-        self.survey([])
+        self._size, self._time, self._perspective = (0, 0), -1.0, Perspective(0)
 
     def __call__(self, picture: Frame | ArrayLike) -> People:
         """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
+        return self.candidates(picture).chosen(self.model)
+
+    def candidates(self, picture: Frame | ArrayLike) -> Candidates:
+        """The same, before suppression."""
         if not isinstance(picture, Frame):
             photo = to_rgb(picture)
-            return self._people(photo, perspective.everywhere(len(photo)))
+            return self._find(self._search, photo, Perspective(len(photo)), LEAST_MARGIN)
         if picture.size != self._size or picture.time < self._time:  # another video
             self.survey([picture])
-        elif picture.time // _SURVEY_SECONDS > self._time // _SURVEY_SECONDS:
+        elif 0 <= self._time // _SURVEY_SECONDS < picture.time // _SURVEY_SECONDS:
             self._note(picture)
         self._time = picture.time
-        return self._people(picture.image, self._bands)
+        return self._find(self._search, picture.image, self._perspective, LEAST_MARGIN)
 
     def survey(self, frames: Iterable[Frame]) -> None:
         """Start on a new video, learning from frames taken anywhere in it how tall people are in each row."""
         self._surveys.clear()
-        self._size, self._time = (0, 0), -math.inf
+        self._size, self._time = (0, 0), -1.0
         for frame in frames:
             self._note(frame)
 
     def _note(self, frame: Frame) -> None:
         rows = frame.size[1]
-        self._surveys.append(self._find(self._scout, frame.image, perspective.everywhere(rows), _SURE)[0])
-        self._size, self._bands = frame.size, perspective.like(np.concatenate(self._surveys), rows)
+        found = self._find(self._scout, frame.image, Perspective(rows), _SURE)
+        self._surveys.append(found.chosen(self.model).boxes)
+        self._size, self._perspective = frame.size, Perspective.of(np.concatenate(self._surveys), rows)
 
-    def _people(self, image: Image, bands: Sequence[Band]) -> People:
-        boxes, margins = self._find(self._search, image, bands, self.model.threshold)
-        return People(boxes=boxes, scores=to_score(margins), appearance=describe(image, boxes))
-
-    def _find(
-        self, search: Search, image: Image, bands: Sequence[Band], least: float
-    ) -> tuple[Floats, Floats]:
-        found = search(self._features.pyramid(image, bands), least)
+    def _find(self, search: Search, image: Image, perspective: Perspective, least: float) -> Candidates:
+        found = search(self._features.pyramid(image, perspective.bands()), least)
         boxes, source = found.people()
-        kept = suppress(boxes, source, found.scores)
-        return boxes[kept], found.scores[source[kept]]
+        boxes += _LOOSENESS * (boxes[:, 3:] - boxes[:, 1:2])
+        possible = ~np.isin(source, source[~perspective.allows(boxes)])
+        boxes, source = boxes[possible], source[possible]
+        return Candidates(
+            People(boxes=boxes, scores=found.scores[source], appearance=describe(image, boxes)), source
+        )
 
 
 def open_detector(

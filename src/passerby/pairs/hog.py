@@ -27,7 +27,9 @@ class Hog:
     """The features of the paper."""
 
     name = "hog-1"
+    channels = _CHANNELS, _CHANNELS
     person = 10.0
+    # Exact but for gradients that point straight up or down, which lie between two directions.
     mirror: Ints | None = np.concatenate(
         [-np.arange(_AXES) % _AXES, _AXES + (_ROUGH // 2 - np.arange(_ROUGH)) % _ROUGH, [_CHANNELS - 1]]
     )
@@ -68,10 +70,10 @@ def _histograms(image: Image, directions: Ints) -> Floats:
         for k in range(len(squares)):
             across[k] = np.int32(right[k]) - np.int32(left[k])
             down[k] = np.int32(below[k]) - np.int32(above[k])
-            # The colour rides in the low bits, so that the strongest is found without a branch.
             squares[k] = 4 * (across[k] * across[k] + down[k] * down[k])
         line[:] = 0
         for x in range(width - 2):
+            # The colour rides in the low bits, so that the strongest is found without a branch.
             best = max(squares[3 * x], squares[3 * x + 1] + 1, squares[3 * x + 2] + 2)
             k = 3 * x + (best & 3)
             strength = np.sqrt(np.float32(best >> 2))
@@ -89,7 +91,7 @@ def _histograms(image: Image, directions: Ints) -> Floats:
 
 @njit(cache=True, fastmath=True)
 def _halved(counts: Floats) -> Floats:
-    """The same for cells twice as large, whose shares of each pixel are sums of the small cells' shares."""
+    """The same for cells twice as large: means of 4x4 small cells, weighted 1, 3, 3, 1 each way."""
     halved = np.zeros((counts.shape[0] // 2 + 1, counts.shape[1] // 2 + 1, _DIRECTIONS), np.float32)
     for y in range(counts.shape[0]):
         for x in range(counts.shape[1]):

@@ -15,10 +15,10 @@ from passerby.pairs.search import Search
 from passerby.pairs.starting import blank
 from passerby.pairs.svm import Cache
 
-MASS = 0.006  # C / N of Eq. 1
-PASSES = 3
+MASS = 0.008  # C / N of Eq. 1
+PASSES = 4
 _BATCH, _BATCH_EPOCHS = 80, 3  # examples that are searched between two short runs of the solver
-_LAST_EPOCHS = 60
+_LAST_EPOCHS = 10
 _NEW_RIVALS = 3  # for each example in a pass
 _RIDGE = 30.0
 
@@ -56,7 +56,7 @@ def train(
     if not 0 <= alpha <= 1:
         raise PasserbyError(f"alpha should be from 0 to 1, not {alpha}")
     components = [
-        blank(name, _typical(group, features.person), group[0].pyramid[0]) for name, group in patterns.items()
+        blank(name, _typical(group, features.person), features.channels) for name, group in patterns.items()
     ]
     trainee = _Trainee(components, [*patterns.values(), empty], features.mirror, alpha)
     random = np.random.default_rng(0)
@@ -84,7 +84,9 @@ class _Trainee:
         self._components, self._mirror, self._alpha = components, mirror, alpha
         least = [component.least_weights() for component in components]
         self._starts = np.cumsum([0, *map(len, least)])
-        self._cache = Cache(len(self.examples), np.concatenate(least), max(map(len, least)), MASS)
+        # An empty picture has one slack, but must hold down every component.
+        masses = MASS * np.array([1 if len(e.people) else len(components) for _, e in self.examples])
+        self._cache = Cache(masses, np.concatenate(least), max(map(len, least)))
         self._fits: list[dict[int, tuple[Ints, Floats]]] = [{} for _ in components]
 
     def study(self, batch: Sequence[int]) -> None:

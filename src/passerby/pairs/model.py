@@ -73,11 +73,18 @@ class Component:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Components, the name of the features that they were trained on, and the least score to report."""
+    """A joint detector.
+
+    Attributes:
+        features: the name of those that it was trained on.
+        even: the margin that is reported as a score of 0.5.
+        handicap: taken off the margins of pairs, which real crowds raise more than rendered ones do.
+    """
 
     components: tuple[Component, ...]
     features: str
-    threshold: float = -0.7
+    even: float = -0.6
+    handicap: float = 0.4
 
 
 def pack(root: Floats, parts: Floats, springs: Floats, bias: float) -> Floats:

@@ -28,12 +28,13 @@ def write_model(path: str | os.PathLike[str], model: Model) -> None:
     facts = {
         "format_version": FORMAT_VERSION,
         "features": model.features,
-        "threshold": model.threshold,
+        "even": model.even,
+        "handicap": model.handicap,
         "components": [{"name": c.name, "bias": c.bias} for c in model.components],
     }
     arrays = {f"{n}.{name}": getattr(c, name) for n, c in enumerate(model.components) for name in _ARRAYS}
     with whole_file(Path(path)) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays, **{_FACTS: json.dumps(facts)})
+        np.savez(file, **{**arrays, _FACTS: json.dumps(facts)})
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -52,7 +53,7 @@ def read_model(path: str | os.PathLike[str]) -> Model:
             )
         if not components or not all(map(_is_sound, components)):
             raise ValueError("the arrays do not fit together")
-        return Model(components, str(facts["features"]), float(facts["threshold"]))
+        return Model(components, str(facts["features"]), float(facts["even"]), float(facts["handicap"]))
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
         raise PasserbyError(f"{path} is not a passerby part model, or is damaged") from error
 

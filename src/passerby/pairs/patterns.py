@@ -72,3 +72,13 @@ def designed(viewpoint: Viewpoint = OVERLOOKING, count: int = PICTURES) -> list[
         diagonals = np.pi / 4 + np.pi / 2 * (np.arange(count) % 4)
         patterns.append(pair(name, viewpoint, offsets, np.column_stack([diagonals, diagonals])))
     return patterns
+
+
+def side_view(count: int = PICTURES) -> list[Pattern]:
+    """Two people who cross the view at eye level, with the second hidden mostly, or only partly."""
+    random, patterns = np.random.default_rng(0), []
+    for name, (least, most) in (("mostly hidden", (0.1, 0.3)), ("partly hidden", (0.3, _ASIDE))):
+        offsets = random.uniform((least, _CLOSEST), (most, 1.5), (count, 2))
+        ways = np.pi * (np.arange(count) % 2)
+        patterns.append(pair(name, EYE_LEVEL, offsets, np.column_stack([ways, ways])))
+    return patterns

@@ -39,11 +39,13 @@ class Features(Protocol):
 
     Attributes:
         name: tells it from every other kind and version, since filters suit only their own features.
+        channels: of the coarse map and of the fine one.
         person: how many coarse cells tall a person is at the level that was made for their height.
         mirror: the order of channels that mirrors a cell, in both maps; None if no order does.
     """
 
     name: str
+    channels: tuple[int, int]
     person: float
     mirror: Ints | None
 

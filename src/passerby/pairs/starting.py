@@ -4,7 +4,6 @@ import numpy as np
 
 from passerby.arrays import Floats
 from passerby.pairs.model import PART, Component, around
-from passerby.pairs.pyramid import Level
 
 _SURROUNDINGS = 0.8  # coarse cells that a root sees on each side of its people
 # The parts' centres as shares of a box: head, shoulders, and the right and then the left hip and foot.
@@ -13,8 +12,8 @@ _SHOWN_BEHIND = 5  # the first of them, which show of a person who stands behind
 _STIFFNESS = 0.05
 
 
-def blank(name: str, people: Floats, level: Level) -> Component:
-    """A component with zero weights for (K, 4) people, given in cells, on levels like this one."""
+def blank(name: str, people: Floats, channels: tuple[int, int]) -> Component:
+    """A component with zero weights for (K, 4) people, given in coarse cells."""
     outline = around(people)
     size = np.rint(outline[2:] - outline[:2] + 2 * _SURROUNDINGS).astype(int)
     people = people + np.tile((size - outline[:2] - outline[2:]) / 2, 2)
@@ -23,8 +22,8 @@ def blank(name: str, people: Floats, level: Level) -> Component:
     anchors = np.unique(np.rint(centres - PART / 4).astype(np.int64).clip(0, size - PART // 2), axis=0)
     return Component(
         name=name,
-        root=np.zeros((size[1], size[0], level.coarse.shape[2]), np.float32),
-        parts=np.zeros((len(anchors), PART, PART, level.fine.shape[2]), np.float32),
+        root=np.zeros((size[1], size[0], channels[0]), np.float32),
+        parts=np.zeros((len(anchors), PART, PART, channels[1]), np.float32),
         anchors=anchors,
         springs=np.tile([0, _STIFFNESS], (len(anchors), 2, 1)),
         bias=0.0,

@@ -1,28 +1,42 @@
 """Non-maximum suppression of single and pair detections together."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from passerby.arrays import Floats, Ints
-from passerby.boxes import coverage_matrix, iou_matrix
+from passerby.boxes import areas, intersections
+from passerby.pairs.model import Model
+from passerby.people import People
 
-_COVERED = 0.5  # share of a box that a better one may cover
-_SAME = 0.5  # overlap at which two boxes claim the same person
+LEAST_MARGIN = -1.0  # where the SVM puts the background
+_SHARED = np.array([0.68, 0.55])  # of the smaller box, at which a single and a pair give way to a better box
+_STEEPNESS = 3.0  # log-odds for each unit of margin
 
 
-def suppress(boxes: Floats, source: Ints, scores: Floats) -> Ints:
-    """The rows to keep, best first, of (R, 4) boxes that each come from one of M scored detections.
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """R people with the SVM's margins as their scores, and (R,) the detection of each, in rising order."""
 
-    The two people of a pair never suppress each other. A pair is dropped whole when a better single
-    detection claims one of its people, since that decides the detection type.
-    """
-    alone = np.bincount(source)[source] == 1
-    firsts = np.searchsorted(source, np.arange(len(scores) + 1))
-    free, kept = np.ones(len(boxes), bool), []
-    for detection in np.argsort(-scores, kind="stable").tolist():
-        rows = [row for row in range(firsts[detection], firsts[detection + 1]) if free[row]]
-        if rows:
-            kept += rows
-            free &= coverage_matrix(boxes, boxes[rows]).max(axis=1) < _COVERED
-            if alone[rows[0]]:
-                free &= ~np.isin(source, source[iou_matrix(boxes, boxes[rows])[:, 0] > _SAME])
-    return np.array(kept, np.int64)
+    people: People
+    source: Ints
+
+    def chosen(self, model: Model) -> People:
+        """Those who remain, best first, with scores from 0 to 1."""
+        paired = np.bincount(self.source)[self.source] > 1
+        margins = self.people.scores - model.handicap * paired
+        kept = _suppress(self.people.boxes, margins, self.source, _SHARED[paired.astype(int)])
+        return replace(self.people[kept], scores=1 / (1 + np.exp(_STEEPNESS * (model.even - margins[kept]))))
+
+
+def _suppress(boxes: Floats, margins: Floats, source: Ints, limits: Floats) -> Ints:
+    """The rows to keep. A pair stays or goes as a whole, or half a pair would be a ghost beside everyone."""
+    left, sizes, kept = np.flatnonzero(margins > LEAST_MARGIN), areas(boxes), [np.empty(0, np.int64)]
+    while len(left):
+        best = left[source[left] == source[left[margins[left].argmax()]]]
+        kept.append(best)
+        shared = intersections(boxes[left, None], boxes[best]) / np.minimum(sizes[left, None], sizes[best])
+        beaten = np.zeros(source[-1] + 1, bool)
+        beaten[source[left[shared.max(axis=1) > limits[left]]]] = beaten[source[best]] = True
+        left = left[~beaten[source[left]]]
+    return np.concatenate(kept)

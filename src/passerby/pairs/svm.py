@@ -21,21 +21,21 @@ class Cache:
     An output's features are zero outside one stretch of the weights, so only that stretch is kept.
 
     Args:
+        masses: each example's C / N of Eq. 1.
         least: the lower bound of each weight.
         longest: the most features that an output has.
-        mass: C / N of Eq. 1.
         rivals: how many are kept for each example.
     """
 
-    def __init__(self, examples: int, least: Floats, longest: int, mass: float, rivals: int = 6) -> None:
-        slots = _FIRST_RIVAL + rivals
+    def __init__(self, masses: Floats, least: Floats, longest: int, rivals: int = 10) -> None:
+        examples, slots = len(masses), _FIRST_RIVAL + rivals
         self._least = np.maximum(least, -1e9).astype(np.float32)  # finite, for fastmath's sake
         self._features = np.zeros((examples, slots, longest), np.float32)
         self._spans = np.zeros((examples, slots, 2), np.int64)
         self._losses = np.zeros((examples, slots))  # an unused slot has none, nor features
         self._used = np.full(examples, _FIRST_RIVAL)
         self._shares = np.zeros((examples, slots))
-        self._shares[:, _TRUTH] = mass
+        self._shares[:, _TRUTH] = masses
 
     def set_truth(self, example: int, start: int, features: Floats, loss_of_nobody: float) -> None:
         """Until this is called, the example's truth is that nobody is there."""
@@ -127,9 +127,9 @@ def _solve(
         gap = slack = 0.0
         for n in np.random.permutation(len(used)):
             values = _values(features[n], spans[n], losses[n], used[n], weights)
-            to = values.argmax()
+            to = int(values.argmax())
             regrets = shares[n, : used[n]] * (values[to] - values)
-            source = regrets.argmax()
+            source = int(regrets.argmax())
             gap += regrets.sum()
             slack += shares[n].sum() * (values[to] - values[_TRUTH])
             if regrets[source] > 0:
