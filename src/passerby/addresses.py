@@ -48,5 +48,5 @@ class Address:
 def is_address(text: str) -> bool:
     """True of a URL, and of what is left of one with a login when its scheme is mistyped or left out."""
     return bool(
-        _SCHEME.match(text) or re.match(r"(?![a-zA-Z]:[/\\])(\w+//)?[\w.-]+:.*@", text)
+        _SCHEME.match(text) or re.match(r"(?![a-zA-Z]:[/\\])(\w+//)?[\w.-]+:.*@[\w-]+[.:/]", text)
     ) and not os.path.exists(text)  # noqa: PTH110 (a long URL would make Path raise)

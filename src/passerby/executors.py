@@ -53,6 +53,15 @@ def finished(jobs: Iterable[Future[Result]]) -> Iterator[Future[Result]]:
         stopping.check()
 
 
+def result_of(job: Future[Result]) -> Result:
+    """A finished job's result. What befell its worker or its cluster is told in one line."""
+    if job.cancelled():
+        raise PasserbyError("the cluster has gone")
+    if type(job.exception()).__name__ in ("KilledWorker", "BrokenProcessPool"):
+        raise PasserbyError("its worker died again and again; it may have run out of memory")
+    return job.result()
+
+
 class _Processes(ThreadPoolExecutor):
     """Each worker has a pool to itself, since one process's death fails every job of a shared pool."""
 
@@ -73,16 +82,18 @@ class _Processes(ThreadPoolExecutor):
 
     def _run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         worker = threading.get_ident()
-        for _ in range(_ATTEMPTS):
+        for attempts_left in reversed(range(_ATTEMPTS)):
             if self._lifeline.closed:
-                raise stopping.Stopped
+                break
             if worker not in self._pools:
                 self._pools[worker] = ProcessPoolExecutor(1, _SPAWN, _start_worker, (self._listening,))
             try:
                 return self._pools[worker].submit(_work_here, function, *arguments).result()
             except BrokenProcessPool:
                 self._pools.pop(worker).shutdown()
-        raise PasserbyError("its process died twice; it may have run out of memory")
+                if not attempts_left:
+                    raise
+        raise stopping.Stopped
 
 
 def _start_worker(lifeline: Connection) -> None:

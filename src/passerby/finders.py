@@ -66,6 +66,9 @@ class Given:
         self._held = next(self._chunks)
         self._check(self._held)
 
+    def __call__(self, frame: Frame) -> People:
+        return self.at(frame.index)
+
     def at(self, frame: int) -> People:
         """Frames are asked for in order."""
         while not len(self._held) or self._held.frame[-1] <= frame:
@@ -81,6 +84,10 @@ class Given:
                 f"{self.path}: frame {frames[counts.argmax()] + 1} has more boxes than the limit of "
                 f"{MAX_PEOPLE}; drop the weakest"
             )
+        inverted = (chunk.people.boxes[:, 2:] < chunk.people.boxes[:, :2]).any(axis=1)
+        if inverted.any():
+            frame = chunk.frame[inverted][0] + 1
+            raise PasserbyError(f"{self.path}: a box in frame {frame} has a negative width or height")
         if self.frames > MAX_FRAMES:
             raise PasserbyError(
                 f"{self.path}: frame {self.frames:,} is past the limit of {MAX_FRAMES:,}; count from 1"

@@ -17,7 +17,7 @@ from passerby.arrays import Image
 from passerby.boxes import PEDESTRIAN, to_ltwh
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.executors import core_count, executor, finished
+from passerby.executors import core_count, executor, finished, result_of
 from passerby.files import scratch_folder
 from passerby.formats.calibration import write_camera
 from passerby.formats.jta import Poses, jta_writer, video_of
@@ -132,7 +132,7 @@ def write_clips(
     with executor(scheduler, processes) as pool:
         jobs = [pool.submit(_write_clip, clip.absolute(), folder.absolute(), threads) for clip in clips]
         for done, job in enumerate(finished(jobs), 1):
-            poses += job.result()
+            poses += result_of(job)
             progress(done)
     return poses
 

@@ -57,6 +57,19 @@ def test_people_sort_and_seek_the_video_and_names_stay_text(cli, visit, street):
     expect(page.locator("html")).to_have_js_property("scrollWidth", 340, timeout=60_000)
 
 
+def test_the_page_seeks_through_the_pieces_of_a_long_video(cli, visit, monkeypatch):
+    monkeypatch.setattr("passerby.video.pieces.PIECE_SECONDS", 2)
+    walkers({1: later(25, [500] * 12)}).save("det.txt")
+    cli("track", write_clip("a.mp4", 40, fps=10), "--detections", "det.txt", "-o", "out")
+    page = visit("out")
+    page.click("#people-table td")
+    expect(page.locator("#now")).to_have_text("0:02", timeout=60_000)
+    assert page.evaluate("[video.currentTime, video.src.split('-').pop()]") == [
+        pytest.approx(0.5, abs=0.11),
+        "000h00m02s.mp4",
+    ]
+
+
 def test_what_is_drawn_becomes_a_command_that_runs(cli, visit):
     walkers({1: np.r_[215:480:10]}).save("my run's/tracks.parquet")
     cli("report", "my run's", "--line", "old=250,100,250,400")

@@ -37,11 +37,12 @@ def counts(folder):
 def test_a_cut_or_a_reset_ends_all_tracks_in_every_way_of_tracking(cli, change):
     """The people go on as they were, so nothing else would end their tracks."""
     after = film(15, first=25, seed=int(change == "cut"))
-    path = one_after_another("a.ts", film(25), after, ticks=[0, 0] if change == "reset" else None)
+    path = one_after_another("a.ts", film(25), after, ticks=[9000, 0] if change == "reset" else None)
     results = [passerby.track(path, model=MODEL, online=online) for online in (False, True)]
     detector, tracker, own = passerby.Detector(MODEL), passerby.Tracker(), passerby.Tracker()
     frames = [(frame, detector(frame)) for frame in passerby.read(path)]
     assert [frame.index for frame, _ in frames if frame.cut] == [25]
+    assert frames[-1][0].time == pytest.approx(3.9) and results[0].footage.frames == 40
     looped = [(f.index, f.time, tracker.update(people, f.time)) for f, people in frames]
     period = 99 if change == "cut" else 25
     plain = [(f.index, f.time, own.update(people, f.index % period / 10, f.image)) for f, people in frames]
@@ -83,6 +84,7 @@ def test_lines_and_metres_follow_the_scene_after_a_bump_or_a_new_size(cli, stead
     run = cli(
         "track", one_after_another("a.ts", film(36), after), "-o", "out", "--camera", "points.csv", *COUNT
     )
+    assert run.code == 0
     assert counts("out") == counts("steady") and ("camera moved" in run.out) == (change != "size")
     times = [np.array(rows_of(f"{name}/crossings.csv", "seconds"), float) for name in ("out", "steady")]
     np.testing.assert_allclose(*times, atol=0.2)

@@ -62,7 +62,7 @@ def test_bad_sources_and_a_stop_leave_the_rest_to_finish_and_be_skipped(cli, vid
     process = launch("track", "crash.mp4", url, *track[1:], "--threads", "1")
     printed = process.communicate()[0]
     results = table(printed)
-    assert process.returncode == 1 and "died twice" in printed and PASSWORD not in printed
+    assert process.returncode == 1 and "worker died" in printed and PASSWORD not in printed
     assert [*results.values()] == ["failed", "failed", "done", "skipped", "failed"]
     assert [passerby.load(f"out/{name}-a").footage.frames for name in ("north", "south")] == [60, 45]
 

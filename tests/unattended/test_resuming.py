@@ -157,6 +157,23 @@ def test_a_full_disk_keeps_the_last_save(cli, footage):
     np.testing.assert_equal(results("out"), results(whole))
 
 
+def test_tracks_are_kept_on_a_disk_with_no_room_for_the_state(cli, footage, monkeypatch):
+    def cramped(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 8")
+        return database
+
+    (sources, whole), connect = footage["mp4"], sqlite3.connect
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", cramped)
+        patch.setattr(recorder, "FIRST_SAVE", 0)
+        assert "disk is full" in run(sources, "out")[0].fault
+    tracks = passerby.load("out")
+    assert len(tracks) and not tracks.footage.complete and "INCOMPLETE" in cli("report", "out").out
+    assert run(sources, "out")[0].status == "done"
+    np.testing.assert_equal(results("out"), results(whole))
+
+
 def test_a_disk_that_fills_while_the_files_are_written_loses_nothing(cli, footage, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -195,9 +212,9 @@ def test_only_the_same_content_model_and_options_go_on(cli, footage, finished):
 def test_overwriting_keeps_the_old_results_until_there_are_new_ones(cli, footage):
     shutil.copytree(footage["mp4"][1], "out")
     before = results("out")
-    Path("det.txt").write_text("1,-1,10,10,-20,40,0.9\n")
+    Path("det.txt").write_text("70,-1,10,10,-20,40,0.9\n")
     failed = cli("track", *footage["mp4"][0], "-o", "out", "--overwrite", "--detections", "det.txt")
-    assert "a.mp4, frame 0" in failed.code
+    assert "frame 70 has a negative width" in failed.code
     np.testing.assert_equal(results("out"), before)
 
 

@@ -1,5 +1,6 @@
 """The `passerby` command. Each subcommand imports its heavy modules itself, so that help is quick."""
 
+import io
 import re
 import sys
 
@@ -31,6 +32,8 @@ app.command()(train)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log file's encoding may lack a letter of some name
+        sys.stdout.reconfigure(errors="backslashreplace")
     addresses: dict[str, Address] = {}
     arguments = [_without_password(argument, addresses) for argument in sys.argv[1:]]
     try:

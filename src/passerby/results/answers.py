@@ -163,8 +163,11 @@ def _moves(run: Run, measures: Measures) -> Iterator[str]:
     footage = measures.footage
     if not footage.views:
         return
-    when = run.clock.label(footage.views[1].time) + ("" if run.clock.start else " s")
-    yield f"The camera moved, first at {when}. Lines, zones and metres follow the scene where they can."
+    when = run.clock.label(footage.views[:2][-1].time) + ("" if run.clock.start else " s")
+    yield (
+        f"The camera moved, first at {when}; lines, zones and metres follow the scene where they can. "
+        "If it did not, give --never-moved to report."
+    )
     invalid = {"Metres": out_of_view(None, footage)} if measures.camera else {}
     invalid |= {f"Counts at {mark.name}": out_of_view(mark, footage) for mark in run.marks}
     for what, gaps in invalid.items():

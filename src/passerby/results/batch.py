@@ -11,7 +11,7 @@ from pathlib import Path
 
 from passerby.addresses import Address
 from passerby.errors import PasserbyError
-from passerby.executors import core_count, executor, finished
+from passerby.executors import core_count, executor, finished, result_of
 from passerby.results import folder
 from passerby.results.answers import Progress
 from passerby.results.run import Run
@@ -20,6 +20,7 @@ from passerby.stopping import Stopped
 from passerby.tracks import Footage
 
 Place = Path | Address
+_FILES = (".mp4", ".mov", ".avi", ".mkv")  # URLs that end so are taken to come to an end
 
 
 def track_each(order: Order, scheduler: str | None, progress: Progress) -> list[tuple[Order, Outcome]]:
@@ -31,7 +32,7 @@ def track_each(order: Order, scheduler: str | None, progress: Progress) -> list[
     )  # a slip is not every source's fault
     places = list({_key(place): place for place in order.sources}.values())
     # A stream never ends, so it needs a worker of its own, and must not wait for one.
-    streams = sum(isinstance(place, Address) for place in places)
+    streams = sum(isinstance(place, Address) and not place.name.lower().endswith(_FILES) for place in places)
     cores = order.options.threads or core_count()
     workers = min(max(cores, streams + 1), len(places))
     options = order.options if scheduler else replace(order.options, threads=max(cores // workers, 1))
@@ -73,11 +74,10 @@ def _work(order: Order) -> Outcome:
 def _outcome(job: Future[Outcome], stop: Stopped | None) -> Outcome:
     if stop and (not job.done() or job.cancelled() or job.exception()):
         return Outcome("incomplete", stop.exit_code, str(stop))
-    if job.cancelled():
-        return Outcome("failed", 1, "the cluster has gone")
-    if error := job.exception():
+    try:
+        outcome = result_of(job)
+    except Exception as error:
         return _failure(error)
-    outcome = job.result()
     return replace(outcome, code=stop.exit_code) if stop and outcome.code > 128 else outcome
 
 

@@ -51,7 +51,7 @@ def _source(job: Job) -> object:
 
 def _digest(files: Iterable[Path]) -> str:
     digest = hashlib.sha256()
-    for path in files:
+    for path in filter(Path.is_file, files):  # a broken link is a lost frame
         with path.open("rb") as file:
             while block := file.read(_BLOCK):
                 stopping.check()

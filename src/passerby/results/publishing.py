@@ -4,6 +4,7 @@ import logging
 import signal
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,16 @@ from passerby import stopping
 from passerby.analysis.tables import HEADERS
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.formats.journal import Journal, Saved
+from passerby.formats.files import PARQUET_FILE
+from passerby.formats.journal import Journal, Saved, ahead_of
 from passerby.formats.parquet import parquet_writer
 from passerby.results import answers, folder
 from passerby.results.answers import Progress, Summary
 from passerby.results.checkpoints import thawed
 from passerby.results.folder import Staging
+from passerby.results.recorder import Recorder
 from passerby.results.run import Run
+from passerby.tracks import Tracks
 
 FIRST_REFRESH = 30.0  # seconds
 _REST = 20  # times as long as the last refresh took
@@ -36,8 +40,7 @@ def stage_saved(stage: Staging, run: Run, saved: Saved) -> tuple[Run, list[str]]
     stale = [name for name in stale if name in run.files]
     footage, witness = saved.tail.footage, thawed(saved.values["witness"])
     run = witness.testify(replace(run, edits=[], edited=[], files=sorted({*run.files} - {*stale})), footage)
-    camera = Camera.from_dict(run.camera) if run.camera else saved.tail.camera
-    answers.write_tracks(stage, answers.placed(saved.tracks(), run, camera))
+    answers.write_tracks(stage, _tracks(saved, run))
     with parquet_writer(stage.scratch / folder.DETECTIONS_FILE) as write:
         for chunk in saved.detections():
             write(chunk)
@@ -57,11 +60,29 @@ def publish(journal: Journal, inputs: list[Path], progress: Progress, *, complet
         return answers.finish(stage, run, answers.measure(stage, run, progress), stale, inputs)
 
 
-class Refresher:
-    """Within the block, publishes a live run again and again, in a small share of the time."""
+def rescue(saved: Saved) -> None:
+    """On a disk with no room for more, write the tracks alone."""
+    output = saved.journal.path.parent
+    run = thawed(saved.values["witness"]).testify(Run.read(output / folder.RUN_FILE), saved.tail.footage)
+    with folder.staging(output) as stage:
+        with parquet_writer(stage.scratch / PARQUET_FILE) as write:
+            for chunk in _tracks(saved, run):
+                write(chunk)
+        run.write(stage.scratch / folder.RUN_FILE)
+        stage.publish([], [])
 
-    def __init__(self, journal: Journal, inputs: list[Path]) -> None:
-        self._journal, self._inputs = journal, inputs
+
+def _tracks(saved: Saved, run: Run) -> Iterator[Tracks]:
+    return answers.placed(
+        saved.tracks(), run, Camera.from_dict(run.camera) if run.camera else saved.tail.camera
+    )
+
+
+class Refresher:
+    """Within the block, publishes what a run saves again and again, in a small share of the time."""
+
+    def __init__(self, journal: Journal, inputs: list[Path], recorder: Recorder) -> None:
+        self._journal, self._inputs, self._recorder = journal, inputs, recorder
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -78,7 +99,8 @@ class Refresher:
             while not self._ended.wait(max(FIRST_REFRESH, _REST * took)):
                 began = time.monotonic()
                 try:
-                    publish(self._journal, self._inputs, lambda *_: stopping.check())
+                    if self._recorder.prepared and ahead_of(self._journal.path.with_name(PARQUET_FILE)):
+                        publish(self._journal, self._inputs, lambda *_: stopping.check())
                 except stopping.Stopped:
                     raise
                 except (PasserbyError, OSError) as error:  # such as a table that a spreadsheet holds open

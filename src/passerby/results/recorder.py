@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from passerby.formats.journal import Journal, Saved
+from passerby.passes import Pass, Step
 from passerby.people import People
-from passerby.pipeline import Job, Pass, Step
+from passerby.pipeline import Job
 from passerby.results.checkpoints import frozen, thawed
 from passerby.results.witness import Witness
 from passerby.tracks import Tracks
@@ -23,8 +24,8 @@ class Recorder:
         self._job, self._journal, self._prepare = job, journal, prepare
         self.state: Pass = thawed(saved.values["state"]) if saved else job.begin()
         self.witness: Witness = thawed(saved.values["witness"]) if saved else Witness(job)
-        self.has_saved = saved is not None  # whether the journal is this run's
-        self._prepared = False
+        self.has_saved = saved is not None  # whether the folder's results are this run's
+        self.prepared = False  # whether the folder has been made ready for them
         self._tail = saved.tail if saved else None
         self._tracks: list[Tracks] = []
         self._found: list[tuple[int, float, People]] = []
@@ -46,7 +47,7 @@ class Recorder:
                 due = time.monotonic() + wait
             yield step
         self.witness.take_stock(self._job, self.state)
-        ending = self._job.tail(self.state)
+        ending = self.state.tail(self._job.footage)
         self.witness.add(ending)
         self._tail, self.witness.tracked = ending.tracks, True
 
@@ -54,13 +55,26 @@ class Recorder:
         state = frozen(self.state)
         if not self.witness.tracked:
             self.witness.take_stock(self._job, self.state)
-            self._tail = self._job.tail(thawed(state)).tracks
-        assert self._tail is not None
-        tail = replace(self._tail, footage=replace(self._tail.footage, complete=False))
+            self._tail = thawed(state).tail(self._job.footage).tracks
+        tail = self._incomplete([])
         found = Tracks.from_frames(self._found, tail.footage)
         found = replace(found, people=replace(found.people, ids=np.zeros(len(found), int)))
-        if not self._prepared:
+        if not self.prepared:
             self._prepare()
-            self._prepared = True
+            self.prepared = True
         self._journal.save(self._tracks, found, tail, {"state": state, "witness": frozen(self.witness)})
         self._tracks, self._found, self.has_saved = [], [], True
+
+    def unsaved(self) -> Saved | None:
+        """After a save that failed: the tracks that it would have left, without a state to go on from."""
+        if not self.prepared:
+            return None
+        saved = self._journal.read()
+        tail = self._incomplete(self._tracks)
+        return Saved(self._journal, saved.parts if saved else 0, tail, {"witness": frozen(self.witness)})
+
+    def _incomplete(self, before: list[Tracks]) -> Tracks:
+        assert self._tail is not None
+        return replace(
+            Tracks.concatenate([*before, self._tail]), footage=replace(self._tail.footage, complete=False)
+        )

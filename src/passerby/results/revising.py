@@ -76,7 +76,7 @@ def _revise(stage: Staging, request: Request, revision: Revision, progress: Prog
         chunks = read_parquet_chunks(stage.newest(PARQUET_FILE))
         answers.write_tracks(stage, answers.placed(chunks, run, camera or first.camera))
     newly_blurred = run.blur and not before.blur
-    if request.blur:
+    if run.blur and (request.blur or span or revision.edits):
         _check_blurrable(stage, run, newly_blurred)
     if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
         answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
@@ -115,7 +115,7 @@ def _earlier(stage: Staging) -> tuple[Run, list[str]]:
     if saved := ahead_of(path, "witness"):
         return stage_saved(stage, Run.read(record), saved)
     run = Run.read(record) if record.exists() else _bare_run(path)
-    if not run.identity:  # the tracks may have been replaced by others
+    if not (run.sources or run.scene_times):  # the tracks may have been replaced by others
         run = replace(run, duration=_bare_run(path).duration)
     return run, []
 
@@ -123,7 +123,7 @@ def _earlier(stage: Staging) -> tuple[Run, list[str]]:
 def _check_blurrable(stage: Staging, run: Run, newly: bool) -> None:
     """Nobody should be left believing that faces are hidden when they are not."""
     detections = stage.newest(folder.DETECTIONS_FILE)
-    if run.scene_times and not detections.is_file():
+    if (run.sources or run.scene_times) and not detections.is_file():
         raise PasserbyError(f"{detections} is gone, so some heads would be missed; track again with --blur")
     if newly and not run.sources and (pieces := list_pieces(stage.folder)):
         raise PasserbyError(

@@ -144,4 +144,4 @@ class Run:
 def whereabouts(source: Path) -> tuple[str, int]:
     """Where footage is, and how many bytes it has."""
     files = read(source).files if source.is_dir() else [source]
-    return str(source.resolve()), sum(file.stat().st_size for file in files)
+    return str(source.resolve()), sum(file.stat().st_size for file in files if file.exists())

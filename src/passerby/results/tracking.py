@@ -16,7 +16,7 @@ from passerby.results import folder
 from passerby.results.answers import Progress
 from passerby.results.drawing import LiveOverlay, draw_saved
 from passerby.results.identity import identity
-from passerby.results.publishing import Refresher, publish
+from passerby.results.publishing import Refresher, publish, rescue
 from passerby.results.recorder import Recorder
 from passerby.results.run import Request, Run, whereabouts
 from passerby.sources import clock_of
@@ -78,12 +78,8 @@ def track_into(order: Order, progress: Progress = lambda *_: None) -> Outcome:
         with closing(Job(order.sources, order.options)) as job:
             run = _new_run(job, order)
             with folder.claimed(order.output):
-                return _track(
-                    job,
-                    order,
-                    replace(run, identity=identity(job, order.request, video=order.video)),
-                    progress,
-                )
+                run = replace(run, identity=identity(job, order.request, video=order.video))
+                return _track(job, order, run, progress)
     except Interrupted as error:
         return Outcome("incomplete", error.exit_code, str(error))
 
@@ -107,30 +103,31 @@ def _track(job: Job, order: Order, run: Run, progress: Progress) -> Outcome:
     earlier = None
     with suppress(PasserbyError, FileNotFoundError):
         earlier = Run.read(output / folder.RUN_FILE)
-    same = earlier is not None and earlier.identity == run.identity and not order.overwrite
+    same = earlier if earlier and earlier.identity == run.identity and not order.overwrite else None
     saved = journal.read("state", "witness") if same else None
-    if earlier and saved:
-        run = replace(earlier, title=run.title, sources=run.sources)  # the footage may have moved
-    elif earlier and same and earlier.complete and (output / PARQUET_FILE).exists():
-        return Outcome.of("skipped", earlier, f"{output} has these results already; --overwrite redoes them.")
-    else:
-        # A run that was killed as it first saved has left nothing worth keeping.
-        _check_free(job, order, run, earlier, ours=same and earlier is not None and not earlier.files)
+    if same and saved:
+        run = replace(same, title=run.title, sources=run.sources)  # the footage may have moved
+    elif same and same.complete and (output / PARQUET_FILE).exists():
+        return Outcome.of("skipped", same, f"{output} has these results already; --overwrite redoes them.")
+    # A run that left no state starts again, unless it has results of a stream, which cannot be redone.
+    elif not same or same.complete or (job.live and same.files):
+        _check_free(job, order, run, earlier)
 
     def prepare() -> None:
         """Earlier results go only now that there are others."""
         if not saved:
             journal.remove()
-            pieces = (
-                [name for _, name in list_pieces(output)] if run.video or (earlier and earlier.video) else []
-            )
-            folder.remove(output, [PARQUET_FILE, *pieces, *(earlier.files if earlier else [])], job.inputs)
+            stale = [PARQUET_FILE, *(earlier.files if earlier else [])]
+            if run.video or (earlier and earlier.video):
+                stale += [name for _, name in list_pieces(output)]
+            folder.remove(output, stale, job.inputs)
         run.write(output / folder.RUN_FILE)
 
     recorder = Recorder(job, journal, saved, prepare)
     resumed = f"Went on from frame {recorder.state.frames:,}.\n" if saved else ""
     try:
-        _record(job, recorder, journal, run, progress)
+        with Refresher(journal, job.inputs, recorder):
+            _record(job, recorder, journal, run, progress)
         summary = publish(journal, job.inputs, progress, complete=True)
     except (Interrupted, OSError) as error:
         return _salvage(job, recorder, journal, error, progress)
@@ -138,11 +135,11 @@ def _track(job: Job, order: Order, run: Run, progress: Progress) -> Outcome:
     return Outcome.of("done", summary.run, f"{resumed}{summary}")
 
 
-def _check_free(job: Job, order: Order, run: Run, earlier: Run | None, *, ours: bool) -> None:
+def _check_free(job: Job, order: Order, run: Run, earlier: Run | None) -> None:
     names = [*_ALWAYS, *(name for _, name in list_pieces(order.output) if run.video)]
     for path in (order.output / name for name in names):
         refuse_to_overwrite(path, job.inputs)
-        if not path.exists() or order.overwrite or (ours and path.name in (folder.RUN_FILE, JOURNAL_FILE)):
+        if not path.exists() or order.overwrite:
             continue
         before = earlier.identity if earlier and earlier.identity else run.identity
         changed = [name for name, value in run.identity.items() if before.get(name) != value]
@@ -159,9 +156,7 @@ def _record(job: Job, recorder: Recorder, journal: Journal, run: Run, progress: 
         if job.pictures and job.live and run.video:
             overlay = LiveOverlay(journal.path.parent, job.pictures, blur=run.blur, threads=threads)
             stack.callback(overlay.close)
-        for count, step in enumerate(recorder.steps()):
-            if job.live and not count:
-                stack.enter_context(Refresher(journal, job.inputs))
+        for step in recorder.steps():
             if overlay and step.frame:
                 overlay.add(step.frame, recorder.state.follower.shown, step.found)
             progress("Tracking", recorder.state.frames, 0 if job.live else job.footage.frames)
@@ -172,20 +167,23 @@ def _record(job: Job, recorder: Recorder, journal: Journal, run: Run, progress: 
 
 def _salvage(job: Job, recorder: Recorder, journal: Journal, error: Exception, progress: Progress) -> Outcome:
     """Save and publish as much as the disk takes."""
-    summary = None
+    kept = journal.read() if recorder.has_saved else None
+    run, text = None, ""
     with suppress(OSError):
-        if recorder.state.frames:
-            recorder.save()
+        try:
+            if recorder.state.frames:
+                recorder.save()
+        except OSError:
+            if unsaved := recorder.unsaved():
+                rescue(unsaved)
+                kept = unsaved
+            raise
+        if recorder.has_saved:
+            kept = journal.read()
             summary = publish(journal, job.inputs, progress)
-    saved = journal.read() if recorder.has_saved else None
-    if not saved:
+            run, text = summary.run, str(summary)
+    if not kept:
         raise error
-    fault = f"{error}. {journal.path.parent} has {saved.tail.footage.frames:,} frames, marked incomplete"
+    fault = f"{error}. {journal.path.parent} has {kept.tail.footage.frames:,} frames, marked incomplete"
     code = error.exit_code if isinstance(error, Interrupted) else 1
-    return Outcome(
-        "incomplete",
-        code,
-        f"{fault}; run the same command to go on",
-        summary.run if summary else None,
-        str(summary),
-    )
+    return Outcome("incomplete", code, f"{fault}; run the same command to go on", run, text)

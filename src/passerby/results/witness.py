@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from passerby.finders import Given
-from passerby.pipeline import Job, Pass, Step
+from passerby.passes import Pass, Step
+from passerby.pipeline import Job
 from passerby.results.run import Run
 from passerby.tracking.follow import Stretch
 from passerby.tracks import Footage

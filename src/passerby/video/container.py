@@ -18,6 +18,8 @@ _TEXT_ART = {"adf", "bin", "idf", "tty", "xbin"}  # FFmpeg would play a text fil
 _NETWORK = (
     "crypto,data,http,httpproxy,https,rtmp,rtmps,rtp,rtsp,rtsps,srt,srtp,tcp,tls,udp"  # and so no local file
 )
+# Left to itself, FFmpeg takes a reset of MPEG-TS timestamps for a wrap, and so for a leap of a day.
+_OPTIONS = {"max_pixels": str(MAX_PIXELS), "correct_ts_overflow": "0"}
 _CONNECTING = 10.0  # seconds
 _PATIENCE = 30.0  # seconds
 
@@ -52,7 +54,7 @@ def _open_file(path: Path) -> InputContainer:
     if path.stat().st_size == 0:
         raise PasserbyError(f"{path}: the file is empty")
     # With no protocol but `file`, nothing that a file refers to can make FFmpeg contact a host.
-    options = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    options = {**_OPTIONS, "protocol_whitelist": "file"}
     try:
         return av.open(f"file:{path.absolute()}", "r", options=options)
     except av.PermissionError:
@@ -65,8 +67,9 @@ def _open_file(path: Path) -> InputContainer:
 
 def _connect(address: Address, patience: float) -> InputContainer:
     options = {
+        **_OPTIONS,
         "protocol_whitelist": _NETWORK,
-        "max_pixels": str(MAX_PIXELS),
+        "live_start_index": "-1",
         "rtsp_flags": "prefer_tcp",
         "allowed_media_types": "video",
         "fpsprobesize": "0",  # or frames pile up while FFmpeg measures their rate
@@ -82,8 +85,13 @@ def _connect(address: Address, patience: float) -> InputContainer:
 
 def is_recording(container: InputContainer) -> bool:
     """Whether a web server is sending a finished file, which can be read at any pace."""
-    sized = (container.size or 0) > 0 and container.format.name not in _PLAYLISTS
-    return sized or (bool(container.duration) and container.format.name in ("hls", "dash"))
+    sized = (container.size or 0) > 0 and container.format.name not in (*_PLAYLISTS, "mpjpeg")
+    return sized or (bool(container.duration) and is_segmented(container))
+
+
+def is_segmented(container: InputContainer) -> bool:
+    """Whether the video comes in files of some seconds each, with silence between them."""
+    return container.format.name in ("hls", "dash")
 
 
 def has_timestamps(container: InputContainer) -> bool:

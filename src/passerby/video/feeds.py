@@ -1,7 +1,7 @@
 """One connection to a stream or a camera, as the packets that come over it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 
 import av
@@ -11,8 +11,6 @@ from passerby.addresses import Address
 from passerby.errors import PasserbyError
 from passerby.video import container as facts
 
-_SEGMENT_PATIENCE = 30.0  # seconds; a playlist's video comes in segments, with silence between
-
 
 class NotLive(PasserbyError):
     """The address is that of a finished file."""
@@ -20,14 +18,14 @@ class NotLive(PasserbyError):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Coding:
-    """How to read one connection's packets. `tick` is None where they have no timestamps."""
+    """How to read one connection's packets. `rate` may be 0; `tick` is None without timestamps."""
 
     codec: str
     size: tuple[int, int]
     pixels: str | None = None
     extradata: bytes | None = None
     pixel_aspect: float = 1.0
-    rate: float | None = None
+    rate: float = 0.0
     tick: float | None = None
 
     def decoder(self, threads: int) -> av.VideoCodecContext:
@@ -47,9 +45,11 @@ Feed = Callable[[float], AbstractContextManager[Connection]]  # given the second
 
 @contextmanager
 def network_feed(address: Address, patience: float) -> Iterator[Connection]:
-    if any(suffix in address.url() for suffix in (".m3u8", ".mpd")):
-        patience = max(patience, _SEGMENT_PATIENCE)
-    with facts.open_video(address, patience=patience) as (container, stream):
+    with ExitStack() as stack:
+        container, stream = stack.enter_context(facts.open_video(address, patience=patience))
+        if facts.is_segmented(container):
+            stack.close()
+            container, stream = stack.enter_context(facts.open_video(address))  # with its long patience
         if address.scheme.startswith("http") and facts.is_recording(container):
             raise NotLive(f"{address}: this is a file, not a live stream")
         codec, timed = stream.codec_context, facts.has_timestamps(container)
@@ -58,7 +58,7 @@ def network_feed(address: Address, patience: float) -> Iterator[Connection]:
             size=(codec.width, codec.height),
             extradata=codec.extradata,
             pixel_aspect=float(stream.sample_aspect_ratio or 1),
-            rate=facts.stated_rate(container, stream) if timed else None,
+            rate=float(stream.average_rate or codec.framerate or 0) if timed else 0.0,
             tick=float(stream.time_base) if timed else None,
         )
         yield coding, (packet for packet in container.demux(stream) if packet.size)

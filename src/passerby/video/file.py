@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class VideoFile(Source):
             stated_rate = facts.stated_rate(container, stream)
             self._rate = stated_rate or ASSUMED_FPS
             self._count = frames or facts.stated_count(container, stream)
+            self.counted = not frames and bool(self._count)
             self._duration = facts.stated_duration(container, stream) if self._timed else None
             _, first = next(decode(container, stream), (0, None))
             if first is None:
@@ -54,20 +56,24 @@ class VideoFile(Source):
         super().__init__(path, [path] if isinstance(path, Path) else [], footage, self._grid.size)
 
     def frames(self, after: Bookmark = ()) -> Iterator[Frame]:
-        read, last = (after[0], Stamp(*after[1:])) if after else (0, None)
+        read, resets, last = (*after[:2], Stamp(*after[2:])) if after else (0, 0, None)
         with open_video(self.path, self._threads) as (container, stream):
             for stamp, picture in timed(container, stream, 1 / self._rate, last):
-                read, last = read + 1, stamp
-                frame = self._frame(stamp.index, stamp.time, picture)
-                frame.cut, frame.bookmark = stamp.reset, (read, *stamp)
-                frame.damaged |= stamp.damaged
+                read, resets, last = read + 1, resets + stamp.reset, stamp
+                frame = self._frame(stamp.index + stamp.missed, stamp.time, picture)
+                frame.cut, frame.bookmark = stamp.reset, (read, resets, *stamp)
                 yield frame
-        index, end = (last.index, last.time + last.length) if last else (-1, 0.0)
+        index, end = (last.index + last.missed, last.time + last.length) if last else (-1, 0.0)
         total = max(index + 1, self._count or 0)
-        shortfall = (self._duration or 0) - end
+        shortfall = 0 if resets else (self._duration or 0) - end  # a reset makes nonsense of the duration
         if not self._count and shortfall > max(_DURATION_SLACK, 2 / self._rate):
             total = max(total + round(shortfall * self._rate), self.footage.frames)
         self._end_pass(read=read, total=total)
+
+    def survey(self, count: int) -> Iterator[Frame]:
+        with suppress(av.FFmpegError):  # a damaged index is no reason not to read the video
+            return iter(list(super().survey(count)) if self.files else ())  # a server may not seek
+        return iter(())
 
     def sample(self, count: int) -> Iterator[Frame]:
         """Key frames and, where they are few, frames soon after them. Indices are estimates."""

@@ -27,6 +27,8 @@ def list_frames(folder: Path) -> list[Path]:
 class FrameFolder(Source):
     """`footage` gives the rate and, if it is known, the number of frames that there should be."""
 
+    counted = True
+
     def __init__(self, path: Path, pictures: list[Path], footage: Footage) -> None:
         # Where the length is stated, 000007.jpg is the seventh frame even if the sixth is missing.
         numbers = [int(picture.stem) if picture.stem.isdecimal() else 0 for picture in pictures]

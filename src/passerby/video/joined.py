@@ -35,6 +35,7 @@ class Joined(Source):
         if len({part.files[0].resolve() for part in parts}) < len(parts):
             raise PasserbyError("a file is named twice, so it would be counted twice")
         self.parts, self.offsets = list(parts), list(offsets)
+        self.counted = all(part.counted for part in parts)
         self._stated: list[float] = []
         dates, self.placed_by = start_dates(parts)
         if offsets:

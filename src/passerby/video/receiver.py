@@ -63,7 +63,8 @@ class Receiver:
 
     def close(self) -> None:
         self.closed.set()
-        self._thread.join(_STALL + 1)
+        if threading.current_thread() is not self._thread:  # garbage is collected in any thread
+            self._thread.join(_STALL + 1)
 
     def _run(self) -> None:
         stall = _STALL

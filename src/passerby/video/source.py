@@ -94,11 +94,12 @@ class Source(ABC):
         frames_read: how many frames the last whole pass gave.
         frames_lost: how many more it should have given, but were damaged or missing.
         created: when the recording began, if its metadata says.
+        counted: there are no more frames than `footage` says, even before a pass.
         live: it has no end, and gives each frame only once.
     """
 
     created: datetime | None = None
-    live = False
+    counted = live = False
 
     def __init__(
         self, path: Path | Address, files: list[Path], footage: Footage, size: tuple[int, int]

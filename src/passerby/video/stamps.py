@@ -15,6 +15,8 @@ from passerby.video.container import is_avi
 from passerby.video.decoded import deinterlaced
 
 _JITTER = 2.5  # frames by which a timestamp may go back without being a reset
+_LONGEST_LOSS = 60.0  # seconds; a longer leap is a pause in the recording
+_IN_DECODER = 40  # frames by which a packet may be ahead of the pictures
 
 
 class Stamp(NamedTuple):
@@ -25,7 +27,8 @@ class Stamp(NamedTuple):
         stated: its timestamp in seconds, if it has one.
         length: the seconds for which it is shown.
         packet: the number of a packet from which decoding reaches it with all its neighbours whole.
-        damaged: data before it was lost or corrupt.
+        suspect: for how many more pictures a leap in time may be due to a broken packet.
+        missed: how many pictures so far were lost in such leaps; they are not in `index`.
         time: seconds from the first picture.
         origin: the timestamp that now stands for time 0.
         reset: the timestamps start again with it.
@@ -35,7 +38,8 @@ class Stamp(NamedTuple):
     stated: float | None
     length: float
     packet: int
-    damaged: bool
+    suspect: int
+    missed: int = 0
     time: float = 0.0
     origin: float | None = None
     reset: bool = False
@@ -48,7 +52,7 @@ def timed(container: InputContainer, stream: av.VideoStream, interval: float, la
     """Progressive pictures with their times, from the start or from after `last`."""
     pictures = deinterlaced(decode(container, stream, skip=last.packet if last else 0))
     shift = _pass_over(pictures, last) if last else 0
-    for stamp, picture in _without_strays(pictures, interval):
+    for stamp, picture in _without_strays(pictures, interval, last.stated if last else None):
         time, origin, reset = (last.time + interval, last.origin, False) if last else (0.0, None, False)
         if stamp.stated is not None:
             reset = bool(last and last.stated is not None and stamp.stated < last.stated - _JITTER * interval)
@@ -56,7 +60,13 @@ def timed(container: InputContainer, stream: av.VideoStream, interval: float, la
                 origin = stamp.stated - time
             elif last and stamp.stated - origin > last.time + 1e-6:
                 time = stamp.stated - origin
+        # Files that were put end to end have a broken packet too, so one counts only with a leap.
+        suspect, missed = max(stamp.suspect, last.suspect - 1 if last else 0), last.missed if last else 0
+        if last and suspect and time < last.time + _LONGEST_LOSS:
+            missed += max(round((time - last.time) / interval) - (stamp.index + shift - last.index), 0)
         last = stamp._replace(
+            suspect=suspect,
+            missed=missed,
             index=stamp.index + shift,
             length=max(stamp.length, interval),
             time=round(time, 9),
@@ -71,7 +81,7 @@ def decode(
 ) -> Stamped:
     """Each picture, after `skip` packets; or, if a place has been `sought`, from the next key frame."""
     tick, avi = float(stream.time_base), is_avi(container)
-    index, latest, damaged = 0, None, False
+    index, latest, suspect = 0, None, 0
     failed: list[int] = []  # a heap of timestamps, since packets do not come in the order they are shown
     waiting: dict[int | None, int] = {}  # the numbers of key frames in the decoder, by their timestamps
     keys: deque[int] = deque(maxlen=2)
@@ -79,7 +89,7 @@ def decode(
     for number, packet in dropwhile(lambda p: sought and p[1] is not None and not p[1].is_keyframe, packets):
         stopping.check()
         if packet is not None:
-            damaged |= packet.is_corrupt
+            suspect = _IN_DECODER if packet.is_corrupt else suspect
             if packet.is_keyframe and not avi:
                 waiting.setdefault(packet.pts, number)
         try:
@@ -98,8 +108,8 @@ def decode(
             if (key := waiting.pop(picture.pts, None)) is not None and ticks is not None:
                 keys.append(key)
             stated, start = None if ticks is None else ticks * tick, keys[0] if len(keys) == 2 else 0
-            yield Stamp(index, stated, (picture.duration or 0) * tick, start, damaged), picture
-            index, latest, damaged = index + 1, ticks, False
+            yield Stamp(index, stated, (picture.duration or 0) * tick, start, suspect), picture
+            index, latest, suspect = index + 1, ticks, 0
 
 
 def _pass_over(pictures: Stamped, last: Stamp) -> int:
@@ -110,9 +120,9 @@ def _pass_over(pictures: Stamped, last: Stamp) -> int:
     raise PasserbyError(f"frame {last.index} is no longer in the video; give --overwrite to start again")
 
 
-def _without_strays(pictures: Stamped, interval: float) -> Stamped:
+def _without_strays(pictures: Stamped, interval: float, before: float | None) -> Stamped:
     """One timestamp far from both of its neighbours is damage, and neither a gap nor a reset."""
-    before, current = None, next(pictures, None)
+    current = next(pictures, None)
     while current:
         following, (stamp, picture) = next(pictures, None), current
         after = following[0].stated if following else None

@@ -29,7 +29,8 @@ _LONGEST_STEP = 10.0  # seconds between frames that may be the camera's pace, an
 class Stream(Source):
     """Gives the newest frame each time that one is asked for, and reconnects when the stream fails.
 
-    Frames are numbered as they come in, dropped ones too. Time runs on through outages.
+    Frames are numbered as they come in, dropped ones too. Time runs on through outages. The rate is
+    measured, since a camera may state any.
     """
 
     live = True
@@ -55,8 +56,7 @@ class Stream(Source):
         self._first: av.VideoFrame | None = first
         self._began: float = first.pts / TICKS
         self.created = datetime.fromtimestamp(self._began).astimezone()
-        rate = self._coding.rate if 0.1 <= (self._coding.rate or 0) <= 240 else None
-        self._rate_known: bool = bool(fps or rate)
+        rate = self._coding.rate if 0.1 <= self._coding.rate <= 240 else None
         super().__init__(address, [], Footage(fps=fps or rate or ASSUMED_FPS), self._grid.size)
 
     def frames(self, after: Bookmark = ()) -> Iterator[Frame]:
@@ -70,7 +70,7 @@ class Stream(Source):
             while True:
                 picture, self._first = self._first or self._newest(self._patience), None
                 before, frame = self._time, self._frame(picture)
-                if before >= 0 and frame.time - before < _LONGEST_STEP and not self._rate_known:
+                if before >= 0 and frame.time - before < _LONGEST_STEP and not self._fps:
                     steps, seconds = steps + len(frame.dropped) + 1, seconds + frame.time - before
                 fps = round(steps / seconds, 2) if seconds > 1 else self.footage.fps
                 self.footage = replace(self.footage, frames=frame.index + 1, fps=fps)

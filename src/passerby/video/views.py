@@ -64,13 +64,13 @@ class ViewWatch:
         )
         found = cv2.goodFeaturesToTrack(picture, 150, 0.05, 12, mask=free & (strength > 2))
         if found is None or len(found) < _FEWEST_CORNERS:  # there is no telling
-            if frame.stretched:
-                self._fixed = True
+            self._fixed |= frame.stretched
+            if frame.stretched or (frame.cut and self._fixed):
                 self._lose(frame)
             return
 
         corners = np.asarray(found, np.float32).reshape(-1, 2)
-        share, matrix = self._locate(picture, free)
+        share, matrix = self._locate(picture, free, sure=self._held is not None and not frame.cut)
         if matrix is None and self._fixed:
             self._lose(frame)
             return
@@ -87,15 +87,18 @@ class ViewWatch:
             self._anchors[1:] = [*self._anchors[1:][-1:], Anchor(picture, corners, matrix)]
             self._fresh = frame.time
 
-    def _locate(self, picture: Image, free: np.ndarray) -> tuple[float, Floats | None]:
-        """The share of an anchor's corners that are found, and the way from the picture to the first view."""
+    def _locate(self, picture: Image, free: np.ndarray, *, sure: bool) -> tuple[float, Floats | None]:
+        """The share of an anchor's corners that are found, and the way from the picture to the first view.
+
+        Where people hide nearly all corners, a camera whose place was `sure` is taken to have kept it.
+        """
         moves = []
         for anchor in self._anchors[::-1]:
             guess = np.linalg.inv(anchor.to_first) @ self._placed
             old, new, count = _followed(anchor, picture, free, guess)
             # A bus may fill most of the picture and move, so it is enough that some of the scene stays put.
             unmoved = np.count_nonzero(np.linalg.norm(new - old, axis=1) < _STILL)
-            if count < _FEWEST_CORNERS or unmoved >= _FOUND * count:
+            if unmoved >= _FOUND * count if count >= _FEWEST_CORNERS else sure:
                 return unmoved / max(count, 1), self._placed
             moves.append(_fitted(anchor, guess, old, new, count))
         for anchor in self._anchors:
