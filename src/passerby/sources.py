@@ -42,9 +42,11 @@ def locate(source: AnySource) -> Path | Address:
     if isinstance(source, Address):
         return source
     text = str(source) if isinstance(source, int) else os.fspath(source)
-    if camera := re.fullmatch(r"(/dev/video)?(\d{1,3})", text):
-        named_so = not (isinstance(source, int) or camera[1]) and Path(text).exists()
-        return Path(text) if named_so else Address(f"camera://{camera[2]}")
+    camera = re.fullmatch(r"(/dev/video)?(\d{1,3})", text)
+    if camera and (
+        camera[1] or isinstance(source, int) or (isinstance(source, str) and not Path(text).exists())
+    ):
+        return Address(f"camera://{camera[2]}")
     return Address(text) if is_address(text) else Path(text)
 
 

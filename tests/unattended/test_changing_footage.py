@@ -1,3 +1,4 @@
+from itertools import count, islice
 from pathlib import Path
 
 import cv2
@@ -8,6 +9,7 @@ from films import GATE, MODEL, QUICK, film, scenery
 from walkers import rows_of
 
 import passerby
+from passerby.video.shots import Shots
 from passerby.video.source import Frame
 
 SQUARE = "0,0,0,0\n300,0,15,0\n300,160,15,8\n0,160,0,8\n"  # 20 pixels a metre
@@ -64,6 +66,25 @@ def test_light_blanks_shakes_and_a_stray_timestamp_are_no_cuts(cli):
     frames = list(passerby.read("a.ts"))
     assert not any(frame.cut for frame in frames)
     assert [frame.time for frame in frames] == pytest.approx(np.arange(40) / 10)
+
+
+def test_real_footage_has_cuts_only_where_it_was_cut(data):
+    def cuts(pictures, ticks):
+        shots = Shots()
+        return [
+            n
+            for n, (picture, tick) in enumerate(zip(pictures, ticks, strict=False))
+            if shots.is_cut(picture, tick / 25)
+        ]
+
+    street, moving = (
+        [frame.thumbnail for frame in islice(passerby.read(data / "sequences" / name).frames(), 100)]
+        for name in ("TUD-Stadtmitte", "ETH-Sunnyday")
+    )
+    uneven = [n for n in range(100) if n % 10 < 6]
+    assert cuts([street[n] for n in uneven], uneven) == []
+    assert cuts([street[n // 5 * 5] for n in range(100)], count()) == []
+    assert cuts(street[:20] + street[80:] + moving, count()) == [20, 40]
 
 
 @pytest.fixture

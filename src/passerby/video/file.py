@@ -56,7 +56,8 @@ class VideoFile(Source):
         super().__init__(path, [path] if isinstance(path, Path) else [], footage, self._grid.size)
 
     def frames(self, after: Bookmark = ()) -> Iterator[Frame]:
-        read, resets, last = (*after[:2], Stamp(*after[2:])) if after else (0, 0, None)
+        read, resets = after[:2] or (0, 0)
+        last = Stamp(*after[2:]) if after else None
         with open_video(self.path, self._threads) as (container, stream):
             for stamp, picture in timed(container, stream, 1 / self._rate, last):
                 read, resets, last = read + 1, resets + stamp.reset, stamp

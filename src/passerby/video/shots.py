@@ -13,10 +13,11 @@ JOLT = 0.3  # the share of the detail that changes at once when the camera is kn
 _SIZE, _BLOCKS = (128, 72), (16, 9)
 _WINDOW = cv2.createHanningWindow(_SIZE, cv2.CV_32F)
 _FAINTEST = 3.0  # grey levels, below which detail is mostly noise
+_REPEAT = 2.0  # grey levels, within which a recorder has repeated a slow camera's picture
 _FEWEST_BLOCKS = 12
 _HISTORY, _SHORTEST_HISTORY = 25, 2  # frames
 _LEAST_CHANGE, _SURPRISE = 0.15, 2.5
-_NEW_SCENE = 0.7  # of the detail; between frames far apart, people's own movement may change less
+_NEW_SCENE = 0.7  # of the detail
 _BRIEF = 0.21  # seconds
 
 
@@ -45,7 +46,9 @@ class Shots:
         self.changed = 0.0
         self._previous: Floats | None = None
         self._time = 0.0
-        self._recent: deque[float] = deque(maxlen=_HISTORY)
+        self._recent: deque[tuple[float, float]] = deque(
+            maxlen=_HISTORY
+        )  # changes, and the seconds they took
 
     def is_cut(self, thumbnail: Image, time: float) -> bool:
         """Take in the next picture."""
@@ -53,19 +56,24 @@ class Shots:
         now, self.changed = detail(small, 2.5), 0.0
         if np.count_nonzero(_block_means(now * now) > _FAINTEST**2) < _FEWEST_BLOCKS:
             return False
-        before, step = self._previous, time - self._time
-        self._previous, self._time = now, time
+        before, self._previous = self._previous, now
+        if before is not None and np.abs(now - before).max() < _REPEAT:
+            self._recent.append((0.0, 0.0))
+            return False
+        step, self._time = time - self._time, time
         if before is None:
             return False
         change = self.changed = _unlikeness(before, now)
         if change > _LEAST_CHANGE / 2:
             (x, y), _ = cv2.phaseCorrelate(before * _WINDOW, now * _WINDOW)
             change = min(change, _unlikeness(*_overlap(before, now, x, y)))
-        usual = max(self._recent) if len(self._recent) >= _SHORTEST_HISTORY else 1.0
-        enough = _LEAST_CHANGE + _SURPRISE * usual if step < _BRIEF else 1.0
+        known = len(self._recent) >= _SHORTEST_HISTORY
+        usual, usual_step = map(max, zip(*self._recent, strict=True)) if known else (1.0, 0.0)
+        # After a longer step than usual, people's own movement may change much of the picture.
+        enough = _LEAST_CHANGE + _SURPRISE * usual if step < min(_BRIEF, 1.5 * usual_step) else 1.0
         cut = change > min(enough, max(_NEW_SCENE, 1.5 * usual))
         # A cut says nothing of how much is usual, unless there is one after another.
-        self._recent.append(usual + _LEAST_CHANGE if cut else change)
+        self._recent.append((usual + _LEAST_CHANGE if cut else change, step))
         return cut
 
 
