@@ -64,7 +64,7 @@ def plot(axes, name, model, scanned, frames, boxes):
 
 
 def pets(studio, axes, folder):
-    """Patterns and calibration come from S2L2a; S2L2b only scores."""
+    """Patterns and settings come from S2L2a; S2L2b only scores."""
     mining, test = (SEQUENCES / f"PETS09-S2L2{half}" for half in "ab")
     labels, truth = (read_truth(half / "gt" / "gt.txt") for half in (mining, test))
     camera, trainer, alone = read_camera(SEQUENCES / "PETS09-View_001.xml"), Trainer(studio), single()
@@ -95,7 +95,7 @@ def pets(studio, axes, folder):
 
 
 def with_the_hidden(model, scanned, source, truth):
-    """What faultless pairs could add: the true box of everyone who is 30% covered and not detected."""
+    """The detections, and the true box of everyone who is 30% covered and not among them."""
     for (index, time, candidates), frame in zip(scanned, source, strict=True):
         people, true = candidates.chosen(model), truth.boxes[truth.frame == index]
         covered = (coverage_matrix(true, true) * (true[:, 3] > true[:, 3:])).max(axis=1, initial=0)
@@ -128,9 +128,8 @@ def main():
     arguments = parser.parse_args()
     studio = Studio([photo.path for photo in read_set(arguments.photos).photos[::3]], DATA / "world")
     figure = Figure(figsize=(9, 3.8), layout="constrained")
-    for run, axes, title in zip(
-        (pets, crossing), figure.subplots(1, 2), ("PETS09-S2L2b", "TUD-Crossing"), strict=True
-    ):
+    panels = {"PETS09-S2L2b": pets, "TUD-Crossing": crossing}
+    for (title, run), axes in zip(panels.items(), figure.subplots(1, 2), strict=True):
         run(studio, axes, arguments.o)
         axes.set(title=title, xlabel="1 - precision", ylabel="recall", xlim=(0, 0.5), ylim=(0, 1))
         axes.grid(alpha=0.3)

@@ -54,10 +54,14 @@ def filled_gaps(tracks: Tracks) -> tuple[BoxRows, Bools]:
     return BoxRows(frame=tracks.frame, ids=tracks.ids, boxes=tracks.people.boxes), ~seen
 
 
-def occlusions(rows: BoxRows, missed: Bools, camera: Camera, fps: float) -> Occlusions:
-    """The occlusions that the `missed` rows are in, from `misses` or `filled_gaps`."""
+def check_camera(camera: Camera) -> None:
     if not camera.pose[:, 2].any():
         raise PasserbyError("mining needs a camera that knows heights; points on the ground are not enough")
+
+
+def occlusions(rows: BoxRows, missed: Bools, camera: Camera, fps: float) -> Occlusions:
+    """The occlusions that the `missed` rows are in, from `misses` or `filled_gaps`."""
+    check_camera(camera)
     ground, eye = camera.locate(rows.boxes), eye_of(camera)
     distance = np.linalg.norm(ground - eye[:2], axis=1)
     couples = _couples(rows, missed, distance)

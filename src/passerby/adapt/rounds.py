@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from passerby.adapt.mining import dominant, misses, occlusions
+from passerby.adapt.mining import check_camera, dominant, misses, occlusions
 from passerby.adapt.trainer import Trainer
 from passerby.adapt.trial import Trial, try_out
 from passerby.boxes import BoxRows
@@ -24,6 +24,7 @@ def rounds(
     Each pattern gets that many `pictures`. A round's work is done only when it is asked for, and the rounds
     end when the misses hold no new pattern.
     """
+    check_camera(camera)  # before minutes of training
     camera.check_size(source.size)
     known = list(patterns)
     while True:

@@ -1,7 +1,6 @@
 """Training pictures of patterns: people of the virtual world in front of photos."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 from zlib import crc32
 
@@ -52,11 +51,11 @@ class Studio:
         """A picture of each arrangement, with its (K, 4) people and (B, 4) bystanders."""
         random = np.random.default_rng(crc32(pattern.name.encode()))
         for places, headings in zip(pattern.places, pattern.headings, strict=True):
-            for tries in count(1):
+            for _ in range(_TRIES):
                 image, truth = self._render(pattern.viewpoint, places, headings, random)
                 boxes, others = np.split(truth.boxes, [np.count_nonzero(truth.ids <= len(places))])
                 heights = boxes[:, 3] - boxes[:, 1]
-                if tries >= _TRIES or heights.max() < _UNEQUAL * heights.min():
+                if len(boxes) == len(places) and heights.max() < _UNEQUAL * heights.min():
                     break
             if len(boxes) != len(places):
                 raise PasserbyError(
@@ -64,7 +63,7 @@ class Studio:
                 )
             outline = around(boxes)
             size = np.maximum(_CROP * heights[0], outline[2:] - outline[:2] + 0.3 * heights[0])
-            # Off centre by up to a cell, as people are in real pictures.
+            # Off centre by up to half a cell, as people are in real pictures.
             corner = (outline[:2] + outline[2:] - size) / 2 + random.uniform(-0.05, 0.05, 2) * heights[0]
             left, top, right, bottom = np.concatenate([corner, corner + size]).clip(0).astype(int)
             shift = np.array([left, top, left, top])
@@ -92,9 +91,8 @@ class Studio:
         crop = resize(np.ascontiguousarray(photo[y : y + size[1], x : x + size[0]]), width, height)
         # The world lights people by day. Before a dark photo, those in dark coats would be invisible.
         grey = np.clip(crop.mean(), 10, _DAYLIGHT) / 255
-        return (255 * np.linspace(0, 1, 256) ** (np.log(_DAYLIGHT / 255) / np.log(grey))).astype(np.uint8)[
-            crop
-        ]
+        curve = 255 * np.linspace(0, 1, 256) ** (np.log(_DAYLIGHT / 255) / np.log(grey))
+        return curve.astype(np.uint8)[crop]
 
 
 def _bystanders(walkers: Sequence[Walker], pitch: float, random: np.random.Generator) -> list[Walker]:

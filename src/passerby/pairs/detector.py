@@ -53,11 +53,10 @@ class PairDetector:
             raise PasserbyError("this part model is damaged: its filters do not fit its features")
         self._search = Search(components, self._features.mirror)
         # A survey covers every height in every row, so it leaves the pairs out.
-        self._scout = Search(
-            [c for c in components if len(c.people) == 1] or components, self._features.mirror
-        )
+        singles = [c for c in components if len(c.people) == 1]
+        self._scout = Search(singles or components, self._features.mirror)
         self._surveys: deque[Floats] = deque(maxlen=_SURVEYS_KEPT)
-        self._size, self._time, self._perspective = (0, 0), -1.0, Perspective(0)
+        self._size, self._time = (0, 0), -1.0
 
     def __call__(self, picture: Frame | ArrayLike) -> People:
         """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
@@ -73,7 +72,8 @@ class PairDetector:
         elif 0 <= self._time // _SURVEY_SECONDS < picture.time // _SURVEY_SECONDS:
             self._note(picture)
         self._time = picture.time
-        return self._find(self._search, picture.image, self._perspective, LEAST_MARGIN)
+        perspective = Perspective.of(np.concatenate(self._surveys), picture.size[1])
+        return self._find(self._search, picture.image, perspective, LEAST_MARGIN)
 
     def survey(self, frames: Iterable[Frame]) -> None:
         """Start on a new video, learning from frames taken anywhere in it how tall people are in each row."""
@@ -83,10 +83,9 @@ class PairDetector:
             self._note(frame)
 
     def _note(self, frame: Frame) -> None:
-        rows = frame.size[1]
-        found = self._find(self._scout, frame.image, Perspective(rows), _SURE)
+        found = self._find(self._scout, frame.image, Perspective(frame.size[1]), _SURE)
         self._surveys.append(found.chosen(self.model).boxes)
-        self._size, self._perspective = frame.size, Perspective.of(np.concatenate(self._surveys), rows)
+        self._size = frame.size
 
     def _find(self, search: Search, image: Image, perspective: Perspective, least: float) -> Candidates:
         found = search(self._features.pyramid(image, perspective.bands()), least)
@@ -94,9 +93,8 @@ class PairDetector:
         boxes += _LOOSENESS * (boxes[:, 3:] - boxes[:, 1:2])
         possible = ~np.isin(source, source[~perspective.allows(boxes)])
         boxes, source = boxes[possible], source[possible]
-        return Candidates(
-            People(boxes=boxes, scores=found.scores[source], appearance=describe(image, boxes)), source
-        )
+        people = People(boxes=boxes, scores=found.scores[source], appearance=describe(image, boxes))
+        return Candidates(people, source)
 
 
 def open_detector(

@@ -15,8 +15,8 @@ from passerby.pairs.search import Search
 from passerby.pairs.starting import blank
 from passerby.pairs.svm import Cache
 
-MASS = 0.008  # C / N of Eq. 1
-PASSES = 4
+_MASS = 0.008  # C / N of Eq. 1
+_PASSES = 4
 _BATCH, _BATCH_EPOCHS = 80, 3  # examples that are searched between two short runs of the solver
 _LAST_EPOCHS = 10
 _NEW_RIVALS = 3  # for each example in a pass
@@ -60,7 +60,7 @@ def train(
     ]
     trainee = _Trainee(components, [*patterns.values(), empty], features.mirror, alpha)
     random = np.random.default_rng(0)
-    for _ in range(PASSES):
+    for _ in range(_PASSES):
         # Solving only between passes would let the components take turns at firing everywhere.
         order = random.permutation(len(trainee.examples))
         for start in range(0, len(order), _BATCH):
@@ -85,7 +85,7 @@ class _Trainee:
         least = [component.least_weights() for component in components]
         self._starts = np.cumsum([0, *map(len, least)])
         # An empty picture has one slack, but must hold down every component.
-        masses = MASS * np.array([1 if len(e.people) else len(components) for _, e in self.examples])
+        masses = _MASS * np.array([1 if len(e.people) else len(components) for _, e in self.examples])
         self._cache = Cache(masses, np.concatenate(least), max(map(len, least)))
         self._fits: list[dict[int, tuple[Ints, Floats]]] = [{} for _ in components]
 
