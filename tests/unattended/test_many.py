@@ -90,25 +90,26 @@ def test_a_cluster_finishes_the_job_of_a_killed_worker_and_renders_too(cli, vide
     distributed = pytest.importorskip("distributed")
     Path("hold").touch()
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None, preload=["slowly"]
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, preload=["slowly"]
     ) as cluster:
         there = ["--scheduler", cluster.scheduler_address]
         with launch("track", *videos, "-o", "out", *OPTIONS, *there) as process:
-            until(lambda: saved_frames("out/north-a") > 15)
+            until(lambda: min(saved_frames("out/north-a"), saved_frames("out/south-a")) > 15)
             process.terminate()
         until(lambda: Path("out/north-a/counts.csv").exists() and is_free("out/north-a"))
         until(lambda: is_free("out/south-a"))
-        reached = saved_frames("out/north-a")
+        reached = {name: saved_frames(name) for name in ("out/north-a", "out/south-a")}
         with launch("track", *videos, "-o", "out", *OPTIONS, *there) as process:
-            until(lambda: saved_frames("out/north-a") > reached)
-            os.kill(*workers(), getattr(signal, "SIGKILL", signal.SIGTERM))
+            until(lambda: all(saved_frames(name) > frames for name, frames in reached.items()))
+            os.kill(workers()[0], getattr(signal, "SIGKILL", signal.SIGTERM))
             Path("hold").unlink()
-            printed = process.communicate()[0]
+            printed = process.communicate(timeout=600)[0]
         assert process.returncode == 0 and table(printed) == {"north-a": "done", "south-a": "done"}
         synth = ["synth", "--size", "64x48", "--seconds", "0.1", "--people", "1", "--threads", "1", "-o"]
         assert cli(*synth, "there", *there).code == cli(*synth, "here").code == 0
-    cli("track", videos[0], "-o", "whole", *OPTIONS)
-    for name in ("counts.csv", "tracks.txt"):
-        assert Path("out/north-a", name).read_bytes() == Path("whole", name).read_bytes()
+    for video, name in zip(videos, ("north-a", "south-a"), strict=True):
+        cli("track", video, "-o", name, *OPTIONS)
+        for file in ("counts.csv", "tracks.txt"):
+            assert Path("out", name, file).read_bytes() == Path(name, file).read_bytes()
     labels = "annotations/train/seq_0.json"
     assert Path("there", labels).read_bytes() == Path("here", labels).read_bytes()
