@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 
 from passerby.cli.app import main
-from passerby.finders import Network
+from passerby.detection.detector import Detector
 from passerby.results import publishing, recorder
 
-detect = Network.__call__
+detect = Detector.__call__
 
 
 def held_up(network, frame):
@@ -20,7 +20,7 @@ def held_up(network, frame):
     return detect(network, frame)
 
 
-Network.__call__ = held_up
+Detector.__call__ = held_up
 recorder.FIRST_SAVE = recorder.SAVE_EVERY = 0.3
 publishing.FIRST_REFRESH = 1
 

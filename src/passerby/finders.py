@@ -1,9 +1,9 @@
-"""Where each frame's people come from: the network, or a file of someone else's boxes."""
+"""Where each frame's people come from: a detector, or a file of someone else's boxes."""
 
+import zipfile
 from collections.abc import Iterable
-from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,35 +15,28 @@ from passerby.tracks import Footage, Tracks
 from passerby.video.source import Frame
 
 MAX_FRAMES = 100_000_000  # where nothing but boxes tells the length; 38 days at 30 frames a second
-_RESOLUTION = ("_surveys", "_size", "_scales", "_time", "_next_survey")
 
 
-class Network:
-    """The detector, which starts afresh after a cut and can be put back to an earlier point of a video."""
+class Finder(Protocol):
+    """A detector that can be put back to an earlier point of a video."""
 
-    def __init__(self, model: Path | None, threads: int | None, exact: bool) -> None:
-        from passerby.detection.detector import Detector  # others' boxes need no network
+    def __call__(self, picture: Frame) -> People: ...
+    def survey(self, frames: Iterable[Frame]) -> None: ...
+    def resolution(self) -> tuple[Any, ...]: ...
+    def restore(self, resolution: tuple[Any, ...]) -> None: ...
 
-        self._detector = Detector(model, threads=threads, exact=exact)
-        self.path = self._detector.model
 
-    def __call__(self, frame: Frame) -> People:
-        if frame.cut:
-            self.survey([frame])
-        return self._detector(frame)
+def open_detector(model: Path | None, threads: int | None = None, exact: bool = False) -> tuple[Finder, Path]:
+    """The detector for a model file of either kind, and that file. The options are the network's."""
+    # Each kind is slow to import, and others' boxes need neither.
+    if model is not None and zipfile.is_zipfile(model):
+        from passerby.pairs.detector import PairDetector
 
-    def survey(self, frames: Iterable[Frame]) -> None:
-        self._detector.survey(frames)
+        return PairDetector(model), model
+    from passerby.detection.detector import Detector
 
-    def resolution(self) -> dict[str, Any]:
-        """All that it knows of the video, but for the last seconds' features, which are large."""
-        return {name: copy(getattr(self._detector, name)) for name in _RESOLUTION}
-
-    def restore(self, resolution: dict[str, Any]) -> None:
-        from passerby.detection.memory import Memory
-
-        vars(self._detector).update({name: copy(resolution[name]) for name in _RESOLUTION})
-        self._detector._memories = [Memory() for _ in resolution["_scales"]]
+    network = Detector(model, threads=threads, exact=exact)
+    return network, network.model
 
 
 class Given:

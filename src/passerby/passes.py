@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.finders import Given, Network
+from passerby.finders import Finder, Given
 from passerby.people import People
 from passerby.timeline import BRIDGED
 from passerby.tracking.follow import Stretch, follower
@@ -34,7 +34,7 @@ class Recent(NamedTuple):
     time: float
     cut: bool
     bookmark: Bookmark
-    resolution: dict[str, Any]
+    resolution: tuple[Any, ...]
 
 
 class Pass:
@@ -58,14 +58,12 @@ class Pass:
         for index in range(self.frames, footage.frames):
             yield self._step(index, index / footage.fps, None, boxes.at(index))
 
-    def over_pictures(self, pictures: Source, finder: Network | Given) -> Iterator[Step]:
+    def over_pictures(self, pictures: Source, finder: Finder | Given) -> Iterator[Step]:
         frames = (
-            self._resumed(pictures, finder)
-            if isinstance(finder, Network)
-            else pictures.frames(self._bookmark)
+            pictures.frames(self._bookmark) if isinstance(finder, Given) else self._resumed(pictures, finder)
         )
         for frame in map(self._cutter.mark, frames):
-            if isinstance(finder, Network) and not pictures.live:
+            if not isinstance(finder, Given) and not pictures.live:
                 self._remember(frame, finder)
             people = finder(frame)
             self._bookmark, self.damaged = frame.bookmark, self.damaged + frame.damaged
@@ -80,7 +78,7 @@ class Pass:
         footage = replace(footage, frames=self.frames, views=self.views.views)
         return replace(stretch, tracks=replace(stretch.tracks, footage=footage, camera=camera))
 
-    def _resumed(self, pictures: Source, network: Network) -> Iterator[Frame]:
+    def _resumed(self, pictures: Source, network: Finder) -> Iterator[Frame]:
         """The frames to come. The network is shown the last few again, so it goes on as it would have."""
         if not self._recent:
             return pictures.frames(self._bookmark)
@@ -91,7 +89,7 @@ class Pass:
             network(frame)
         return frames
 
-    def _remember(self, frame: Frame, network: Network) -> None:
+    def _remember(self, frame: Frame, network: Finder) -> None:
         recent = self._recent
         recent.append(Recent(float(frame.time), frame.cut, self._bookmark, network.resolution()))
         while len(recent) > _REMEMBERED_FRAMES and recent[1].time < frame.time - _REMEMBERED_SECONDS:

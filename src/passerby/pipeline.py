@@ -13,7 +13,7 @@ from passerby import stopping
 from passerby.arrays import Floats
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.finders import Given, Network
+from passerby.finders import Finder, Given, open_detector
 from passerby.formats.sequence import is_sequence, read_sequence
 from passerby.passes import Pass, Step
 from passerby.sources import AnySource, NoPictures, locate, read, read_calibration
@@ -66,7 +66,7 @@ def track(
         camera: a calibration. Without one, metres are estimated from the people where that works.
         online: never look ahead, as with any live source.
         fps: the true frame rate, where the source states none or a wrong one.
-        model: a file from `passerby train`.
+        model: a file from `passerby train`, or a part model.
         threads: by default one for each core.
         exact: run the network in floating point.
         patience: the seconds for which a live source may be away.
@@ -136,8 +136,8 @@ class Job:
         self.live = bool(self.pictures and self.pictures.live)
         self.online = options.online or self.live
         self.camera, self.points = _calibration(options.camera, self.footage)
-        self.finder = self._finder()
-        self.inputs = [self.finder.path, *(self.pictures.files if self.pictures else [])]
+        self.finder, self.finder_file = self._finder()
+        self.inputs = [self.finder_file, *(self.pictures.files if self.pictures else [])]
         self.inputs += [Path(options.camera)] if isinstance(options.camera, str | os.PathLike) else []
 
     @property
@@ -156,7 +156,7 @@ class Job:
             self.pictures.close()
 
     def begin(self) -> Pass:
-        if isinstance(self.finder, Network) and self.pictures and not self.online:
+        if not isinstance(self.finder, Given) and self.pictures and not self.online:
             self.finder.survey(self.pictures.survey(SURVEY_FRAMES))
         return Pass(self.footage, self.camera, self.online)
 
@@ -174,10 +174,10 @@ class Job:
         if isinstance(self.finder, Given):
             self._check_length(self.finder)
 
-    def _finder(self) -> Network | Given:
+    def _finder(self) -> tuple[Finder | Given, Path]:
         options = self.options
         if options.detections is None:
-            return Network(
+            return open_detector(
                 None if options.model is None else Path(options.model), options.threads, options.exact
             )
         if self.live:
@@ -189,7 +189,7 @@ class Job:
             self._bare = replace(self._bare, frames=max(self._bare.frames, given.frames))
         elif self.pictures.counted:  # otherwise the length is known only after the pass
             self._check_length(given)
-        return given
+        return given, given.path
 
     def _check_length(self, given: Given) -> None:
         if given.frames > self.footage.frames:

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from passerby import Detector, PasserbyError
+from passerby.finders import open_detector
 from passerby.pairs import model_file
-from passerby.pairs.detector import PairDetector, open_detector
+from passerby.pairs.detector import PairDetector
 from passerby.pairs.hog import Hog
 from passerby.pairs.model import Model
 from passerby.pairs.model_file import read_model, write_model
@@ -58,5 +59,5 @@ def test_filters_for_other_features_are_refused(path, components):
 
 def test_either_kind_of_model_opens(path):
     write_model(path, Model((blank("single", np.array([[0.0, 0, 4, 10]]), Hog.channels),), Hog.name))
-    assert isinstance(open_detector(path), PairDetector)
-    assert isinstance(open_detector(exact=True), Detector)
+    assert isinstance(open_detector(path)[0], PairDetector)
+    assert isinstance(open_detector(None)[0], Detector)

@@ -18,7 +18,7 @@ from walkers import rows_of
 import passerby
 from passerby import stopping
 from passerby.addresses import Address
-from passerby.finders import Network
+from passerby.detection.detector import Detector
 from passerby.video.pieces import list_pieces
 
 
@@ -36,7 +36,7 @@ def compiled(tmp_path_factory):
 
 def as_time_passes(monkeypatch, events):
     """Has each event happen so many seconds of the stream after the one before."""
-    detect, events, since = Network.__call__, list(events), []
+    detect, events, since = Detector.__call__, list(events), []
 
     def watched(network, frame):
         since[:] = since or [frame.time]
@@ -45,7 +45,7 @@ def as_time_passes(monkeypatch, events):
             since.clear()
         return detect(network, frame)
 
-    monkeypatch.setattr(Network, "__call__", watched)
+    monkeypatch.setattr(Detector, "__call__", watched)
 
 
 def secret_in(folder):

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,7 +57,7 @@ class Detector:
         if not isinstance(picture, Frame):
             photo = Frame.of(to_rgb(picture))
             return _described(looked_at_closely(self._glance(photo), photo.image, self._run), photo.image)
-        if picture.size != self._size or picture.time < self._time:  # another video
+        if picture.cut or picture.size != self._size or picture.time < self._time:  # another scene
             self.survey([picture])
         if self._next_survey is None:
             self._next_survey = picture.time + SURVEY_SECONDS
@@ -74,6 +75,15 @@ class Detector:
         self._scales = []
         self._time, self._next_survey = -math.inf, None
         self._note(frames)
+
+    def resolution(self) -> tuple[Any, ...]:
+        """All that it knows of the video, but for the last second's features, which are large."""
+        return tuple(self._surveys), self._size, self._scales, self._time, self._next_survey
+
+    def restore(self, resolution: tuple[Any, ...]) -> None:
+        surveys, self._size, self._scales, self._time, self._next_survey = resolution
+        self._surveys = deque(surveys, SURVEYS_KEPT)
+        self._memories = [Memory() for _ in self._scales]
 
     def _note(self, frames: Iterable[Frame]) -> None:
         for frame in frames:

@@ -3,8 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from passerby.arrays import Floats, Image
 from passerby.errors import PasserbyError
 from passerby.pairs.hog import Hog
 from passerby.pairs.model import Model
-from passerby.pairs.model_file import is_part_model, read_model
+from passerby.pairs.model_file import read_model
 from passerby.pairs.perspective import Perspective
 from passerby.pairs.pyramid import Features
 from passerby.pairs.search import Search
@@ -22,9 +21,6 @@ from passerby.pairs.suppression import LEAST_MARGIN, Candidates
 from passerby.people import People
 from passerby.video.pictures import to_rgb
 from passerby.video.source import Frame
-
-if TYPE_CHECKING:
-    from passerby.detection.detector import Detector
 
 _SURVEY_SECONDS = 5.0
 _SURVEYS_KEPT = 8
@@ -67,7 +63,7 @@ class PairDetector:
         if not isinstance(picture, Frame):
             photo = to_rgb(picture)
             return self._find(self._search, photo, Perspective(len(photo)), LEAST_MARGIN)
-        if picture.size != self._size or picture.time < self._time:  # another video
+        if picture.cut or picture.size != self._size or picture.time < self._time:  # another scene
             self.survey([picture])
         elif 0 <= self._time // _SURVEY_SECONDS < picture.time // _SURVEY_SECONDS:
             self._note(picture)
@@ -82,6 +78,14 @@ class PairDetector:
         for frame in frames:
             self._note(frame)
 
+    def resolution(self) -> tuple[Any, ...]:
+        """All that it knows of the video."""
+        return tuple(self._surveys), self._size, self._time
+
+    def restore(self, resolution: tuple[Any, ...]) -> None:
+        surveys, self._size, self._time = resolution
+        self._surveys = deque(surveys, _SURVEYS_KEPT)
+
     def _note(self, frame: Frame) -> None:
         found = self._find(self._scout, frame.image, Perspective(frame.size[1]), _SURE)
         self._surveys.append(found.chosen(self.model).boxes)
@@ -95,14 +99,3 @@ class PairDetector:
         boxes, source = boxes[possible], source[possible]
         people = People(boxes=boxes, scores=found.scores[source], appearance=describe(image, boxes))
         return Candidates(people, source)
-
-
-def open_detector(
-    model: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
-) -> "Detector | PairDetector":
-    """The detector for a model file of either kind. The options are the network's."""
-    if model is not None and is_part_model(Path(model)):
-        return PairDetector(model)
-    from passerby.detection.detector import Detector  # a part model needs no ONNX Runtime
-
-    return Detector(model, threads=threads, exact=exact)

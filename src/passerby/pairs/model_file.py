@@ -16,14 +16,6 @@ _FACTS = "passerby"
 _ARRAYS = ("root", "parts", "anchors", "springs", "people", "regression")
 
 
-def is_part_model(path: Path) -> bool:
-    """Whether the file begins as an archive does, which a network's file never does."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(4) == b"PK\x03\x04"
-
-
 def write_model(path: str | os.PathLike[str], model: Model) -> None:
     facts = {
         "format_version": FORMAT_VERSION,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from passerby import stopping
 from passerby.addresses import Address
-from passerby.finders import Network
+from passerby.finders import Given
 from passerby.pipeline import Job
 from passerby.results.run import Request
 from passerby.sources import clock_of
@@ -23,7 +23,7 @@ def identity(job: Job, request: Request, *, video: bool) -> dict[str, str]:
     options = job.options
     values = {
         "source": _source(job),
-        "model" if isinstance(job.finder, Network) else "--detections": _digest([job.finder.path]),
+        "--detections" if isinstance(job.finder, Given) else "model": _digest([job.finder_file]),
         "--camera": job.camera and job.camera.to_dict(),
         "--online": job.online,
         "--fps": options.fps,
