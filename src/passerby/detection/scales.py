@@ -16,7 +16,7 @@ STEP = 2.5  # between two scales that share a picture's people
 MOST_ENLARGED = 2.5
 MOST_PIXELS = 4_500_000  # in one pass
 SURE = 0.4  # the score of a person whose height is worth going by
-CLEAR = 75.0  # pixels of the network's input; fewer than this are weaker evidence of a person
+CLEAR = 80.0  # pixels of the network's input; fewer than this are weaker evidence of a person
 SAME_PERSON = 0.55  # IoU between scales
 
 

@@ -90,7 +90,8 @@ def _correct(state: State, sightings: Records, owners: Ints, seconds: float) -> 
                 if new:
                     kalman.start(f, s.place[axis], noise[variant, axis], s.blur)
                 if axis < WIDTH and not math.isnan(s.speed[axis]):
-                    kalman.observe_speed(f, s.speed[axis], settings.motion_error**2)
+                    repeats = 1.0 if new else settings.motion_repeats
+                    kalman.observe_speed(f, s.speed[axis], repeats * settings.motion_error**2)
                 if new:
                     continue
                 variance = kalman.spread(f, noise[variant, axis], s.blur)

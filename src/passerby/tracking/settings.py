@@ -25,7 +25,8 @@ class Settings:
     # Motion
     sway_time: float = 0.25
     outlier: float = 11.0  # squared surprise past which a detection counts for less
-    motion_error: float = 0.25  # of a speed from the temporal affinity fields
+    motion_error: float = 0.4  # of a speed from the temporal affinity fields
+    motion_repeats: float = 16.0  # later speeds that count as one, since they share their error
     top_speed: float = 4.0  # metres a second
 
     # The camera's motion, from boxes
