@@ -3,15 +3,15 @@
 import numpy as np
 from numba import njit
 
-from passerby.arrays import Floats, Ints
+from passerby.arrays import FAST_MATH, Floats, Ints
 
 REACH = 3  # fine cells that a part may shift each way
 SHIFTS = np.arange(-REACH, REACH + 1)
-NOWHERE = np.float32(-1e9)  # the response of a filter that does not fit; finite, for fastmath's sake
+NOWHERE = np.float32(-1e9)  # the response of a filter that does not fit
 _CHUNK = 256  # cells whose products stay in the processor's cache
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=FAST_MATH)
 def correlate(cells: Floats, filters: Floats) -> Floats:
     """(H, W, N) responses of N filters with their top left corner at each of (H, W, C) cells.
 
@@ -44,7 +44,7 @@ def shift_costs(springs: Floats) -> Floats:
     return np.ascontiguousarray((springs @ [SHIFTS, SHIFTS**2]).transpose(1, 2, 0), np.float32)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=FAST_MATH)
 def distance_transform(responses: Floats, costs: Floats) -> Floats:
     """(H, W, N) each part's best response less its shift's cost, for an anchor at each coarse cell.
 
@@ -64,7 +64,7 @@ def distance_transform(responses: Floats, costs: Floats) -> Floats:
     return best
 
 
-@njit(fastmath=True, inline="always")
+@njit(fastmath=FAST_MATH, inline="always")
 def _raise(best: Floats, responses: Floats, costs: Floats) -> None:
     for k in range(len(best)):
         best[k] = max(best[k], responses[k] - costs[k])

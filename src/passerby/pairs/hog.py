@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from passerby.arrays import Floats, Image, Ints
+from passerby.arrays import FAST_MATH, Floats, Image, Ints
 from passerby.pairs.pyramid import Band, Level
 from passerby.video.pictures import resize
 
@@ -55,7 +55,7 @@ def _directions() -> Ints:
     return (np.rint(np.arctan2(down, across) * _AXES / np.pi) % _DIRECTIONS).astype(np.uint8)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=FAST_MATH, error_model="numpy")
 def _histograms(image: Image, directions: Ints) -> Floats:
     """(H + 2, W + 2, 18) gradient strengths, shared between the four nearest cells, with a rim of cells."""
     height, width, _ = image.shape
@@ -89,7 +89,7 @@ def _histograms(image: Image, directions: Ints) -> Floats:
     return counts.reshape(len(counts), -1, _DIRECTIONS)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=FAST_MATH)
 def _halved(counts: Floats) -> Floats:
     """The same for cells twice as large: means of 4x4 small cells, weighted 1, 3, 3, 1 each way."""
     halved = np.zeros((counts.shape[0] // 2 + 1, counts.shape[1] // 2 + 1, _DIRECTIONS), np.float32)
@@ -103,7 +103,7 @@ def _halved(counts: Floats) -> Floats:
     return halved
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=FAST_MATH, error_model="numpy")
 def _normalised(counts: Floats, margin: int) -> Floats:
     """Each cell but the rim's, divided by the energy of each of its four 2x2 blocks, capped and summed."""
     height, width = counts.shape[0] - 2, counts.shape[1] - 2

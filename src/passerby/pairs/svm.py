@@ -10,7 +10,7 @@ The slack is shared, so a step moves mass between two outputs of one example.
 import numpy as np
 from numba import njit
 
-from passerby.arrays import Floats, Ints
+from passerby.arrays import FAST_MATH, Floats, Ints
 
 _TRUTH, _NOBODY, _FIRST_RIVAL = 0, 1, 2  # slots
 
@@ -29,7 +29,7 @@ class Cache:
 
     def __init__(self, masses: Floats, least: Floats, longest: int, rivals: int = 10) -> None:
         examples, slots = len(masses), _FIRST_RIVAL + rivals
-        self._least = np.maximum(least, -1e9).astype(np.float32)  # finite, for fastmath's sake
+        self._least = np.maximum(least, -1e9).astype(np.float32)
         self._features = np.zeros((examples, slots, longest), np.float32)
         self._spans = np.zeros((examples, slots, 2), np.int64)
         self._losses = np.zeros((examples, slots))  # an unused slot has none, nor features
@@ -78,7 +78,7 @@ class Cache:
         self._losses[example, slot] = loss
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=FAST_MATH)
 def _values(features: Floats, spans: Ints, losses: Floats, used: int, weights: Floats) -> Floats:
     """Score plus loss of one example's outputs."""
     values = losses[:used].copy()
@@ -90,7 +90,7 @@ def _values(features: Floats, spans: Ints, losses: Floats, used: int, weights: F
     return values
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=FAST_MATH)
 def _add(free: Floats, weights: Floats, least: Floats, row: Floats, span: Ints, amount: float) -> None:
     free, weights, least = free[span[0] : span[1]], weights[span[0] : span[1]], least[span[0] : span[1]]
     for k in range(len(free)):
@@ -98,7 +98,7 @@ def _add(free: Floats, weights: Floats, least: Floats, row: Floats, span: Ints, 
         weights[k] = max(free[k], least[k])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=FAST_MATH)
 def _squared_distance(features: Floats, spans: Ints, a: int, b: int) -> float:
     one, other = features[a, : spans[a, 1] - spans[a, 0]], features[b, : spans[b, 1] - spans[b, 0]]
     shared = len(one) > 0 and len(other) > 0 and spans[a, 0] == spans[b, 0]

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from passerby.arrays import Floats
+from passerby.arrays import FAST_MATH, Floats
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@numba.njit(cache=True, fastmath=FAST_MATH, nogil=True)
 def _correlate(inputs: Floats, slopes: Floats, kernel: int, stride: int) -> Floats:
     """Sum slope times input for every tap of the kernel; both are (batch, rows, columns, channels)."""
     height, width, channels = inputs.shape[1:]

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from passerby.arrays import Floats, Image, Ints
+from passerby.arrays import FAST_MATH, Floats, Image, Ints
 from passerby.world.textures import PLAIN, Texture
 
 # Columns of `Mesh.paints`, after the nine of the colour matrix, and of `Mesh.sheets`.
@@ -101,7 +101,7 @@ def pack(parts: Sequence[Part], top: int = 9) -> Mesh:
     )
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=FAST_MATH)
 def vertex_normals(points: Floats, faces: Ints) -> Floats:
     """(V, 3) unit normals, on the side from which the faces run anticlockwise."""
     normals = np.zeros_like(points)

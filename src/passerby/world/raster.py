@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from passerby.arrays import Floats, Ints
+from passerby.arrays import FAST_MATH, Floats, Ints
 from passerby.world.mesh import HOLES, START, TOP, Mesh
 
 NEAR = 0.05  # metres
@@ -26,7 +26,7 @@ class Layer(NamedTuple):
     faces: Ints  # (rows, columns); undefined where empty
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=FAST_MATH)
 def project(points: Floats, matrix: Floats) -> tuple[Floats, Floats]:
     """Apply a (3, 4) camera matrix. Also gives x1, y1, x2, y2 around the points in front of the camera."""
     out = np.empty((len(points), 3))
@@ -42,7 +42,7 @@ def project(points: Floats, matrix: Floats) -> tuple[Floats, Floats]:
     return out, np.array([x1, y1, x2, y2])
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def _cross(p: Floats, i: int, j: int, scale: float) -> Triple:
     return (
         (p[i, 1] * p[j, 2] - p[i, 2] * p[j, 1]) * scale,
@@ -51,7 +51,7 @@ def _cross(p: Floats, i: int, j: int, scale: float) -> Triple:
     )
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def edges(p: Floats, a: int, b: int, c: int) -> tuple[Triple, Triple, Triple, float]:
     """For each corner, the linear function of (x, y, 1) that gives its barycentric weight over depth.
 
@@ -63,7 +63,7 @@ def edges(p: Floats, a: int, b: int, c: int) -> tuple[Triple, Triple, Triple, fl
     return (e[0] * scale, e[1] * scale, e[2] * scale), _cross(p, c, a, scale), _cross(p, a, b, scale), volume
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def _narrow(first: float, last: float, slope: float, value: float) -> tuple[float, float]:
     """The part of an interval where slope * x + value is not negative."""
     if slope > 0:
@@ -73,7 +73,7 @@ def _narrow(first: float, last: float, slope: float, value: float) -> tuple[floa
     return (first, last) if value >= 0 else (first, first - 1)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+@numba.njit(cache=True, fastmath=FAST_MATH, error_model="numpy", nogil=True)
 def draw(mesh: Mesh, p: Floats, layer: Layer) -> None:
     """Draw the mesh, whose projected points are `p`, into the layer."""
     faces, uvs, parts, sheets, texels = mesh.faces, mesh.uvs, mesh.parts, mesh.sheets, mesh.texels

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from passerby.arrays import Floats, Ints
+from passerby.arrays import FAST_MATH, Floats, Ints
 from passerby.world.bodies import STANDARD_HEIGHT, Body
 from passerby.world.rotations import frame, unit
 
@@ -84,7 +84,7 @@ def arm_frames(pivots: Floats, left: Floats | float = 0.0) -> tuple[Floats, Floa
     return limb_frames(shoulder, elbow, wrist, hinge)
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@numba.njit(cache=True, fastmath=FAST_MATH, nogil=True)
 def skin(
     points: Floats, normals: Floats, bones: Ints, weights: Floats, moves: Floats
 ) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from passerby.arrays import Floats, Image
+from passerby.arrays import FAST_MATH, Floats, Image
 from passerby.world.mesh import CLEAR, GLOSS, GLOW, START, TOP, Mesh
 from passerby.world.raster import Layer, Triple, edges
 
@@ -33,7 +33,7 @@ class Canvas(NamedTuple):
     floor: Floats  # (height, width, 2) how much of a pixel is ground, and how much of that a shadow takes
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def _texel(texels: Image, start: int, level: int, u: float, v: float) -> Triple:
     size = 1 << level
     start += (size * size - 1) // 3
@@ -50,12 +50,12 @@ def _texel(texels: Image, start: int, level: int, u: float, v: float) -> Triple:
     return red, green, blue
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def _row(matrix: Floats, row: int, x: float, y: float, z: float) -> float:
     return matrix[row, 0] * x + matrix[row, 1] * y + matrix[row, 2] * z + matrix[row, 3]
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def _sunlit(matrix: Floats, shadow_map: Floats, x: float, y: float, z: float) -> float:
     """The share of the four nearest texels of the shadow map in which nothing stands before the point."""
     near = 1 / _row(matrix, 2, x, y, z)
@@ -70,7 +70,7 @@ def _sunlit(matrix: Floats, shadow_map: Floats, x: float, y: float, z: float) ->
     return lit
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(cache=True, fastmath=FAST_MATH, inline="always")
 def _mix(values: Floats, corners: tuple[int, int, int], weights: Triple) -> Triple:
     (a, b, c), (wa, wb, wc) = corners, weights
     return (
@@ -80,7 +80,7 @@ def _mix(values: Floats, corners: tuple[int, int, int], weights: Triple) -> Trip
     )
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+@numba.njit(cache=True, fastmath=FAST_MATH, error_model="numpy", nogil=True)
 def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, canvas: Canvas) -> int:
     """Paint the samples of the layer that are the nearest in the canvas, and count them."""
     points, normals, shades, faces, uvs, parts, paints, sheets, texels = mesh
@@ -179,7 +179,7 @@ def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, can
     return total
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@numba.njit(cache=True, fastmath=FAST_MATH, nogil=True)
 def darken(canvas: Canvas, sunless: Image, skyless: Image) -> Floats:
     """The canvas's colours, with its ground darkened by two masks that are 255 in full shade."""
     colour, floor = canvas.colour.copy(), canvas.floor
