@@ -43,7 +43,9 @@ def steady(
         )
         dx = dy = evidence = 0.0
         if count >= _FEWEST:
-            dx, dy, evidence = _common_shift(wishes[:count], 1 / (settings.pan_spread * seconds * size) ** 2)
+            dx, dy, evidence = _common_shift(
+                wishes[:count], 1 / (settings.pan_spread * seconds * size) ** 2.0
+            )
             evidence = max(evidence - settings.herding * count, 0.0)
         calm = 1 - math.exp(-seconds / _CALM_TIME)
         scene.unrest += calm * (min(evidence, 3 * settings.jolt) - scene.unrest)
@@ -84,21 +86,21 @@ def _gather(
         per_height = 1 / spread(f[HEIGHT], noise[HEIGHT], 0.5)
         for j in range(len(sightings)):
             place = sightings[j].place
-            resized = (place[WIDTH] - width) ** 2 * per_width + (place[HEIGHT] - height) ** 2 * per_height
+            resized = (place[WIDTH] - width) ** 2.0 * per_width + (place[HEIGHT] - height) ** 2.0 * per_height
             if resized < 20 and sightings[j].quality > 0.4:
-                far = ((place[X] - x) ** 2 + (place[Y] - y) ** 2) / track.size**2
+                far = ((place[X] - x) ** 2.0 + (place[Y] - y) ** 2.0) / track.size**2.0
                 offer(columns, gains, count, j, 1 / (1 + far + resized / 10))
-        per_x = 1 / (spread(f[X], noise[X], 0.2) * track.size**2)
-        per_y = 1 / (spread(f[Y], noise[Y], 0.2) * track.size**2)
+        per_x = 1 / (spread(f[X], noise[X], 0.2) * track.size**2.0)
+        per_y = 1 / (spread(f[Y], noise[Y], 0.2) * track.size**2.0)
         for k in range(CANDIDATES):
             wish = wishes[count, k]
             wish.resized = np.inf
             if gains[count, k] > 0:
                 place, gains[count, k] = sightings[columns[count, k]].place, 0.0
                 wish.x, wish.y, wish.per_x, wish.per_y = place[X] - x, place[Y] - y, per_x, per_y
-                wish.resized = (place[WIDTH] - width) ** 2 * per_width + (
+                wish.resized = (place[WIDTH] - width) ** 2.0 * per_width + (
                     place[HEIGHT] - height
-                ) ** 2 * per_height
+                ) ** 2.0 * per_height
         count, size = count + 1, size + track.size
     return count, size / max(count, 1)
 
@@ -137,7 +139,7 @@ def _support(wishes: Records, x: float, y: float, prior: float) -> tuple[float, 
         for k in range(CANDIDATES):
             wish = wishes[i, k]
             if wish.resized < least:
-                surprise = wish.resized + (wish.x - x) ** 2 * wish.per_x + (wish.y - y) ** 2 * wish.per_y
+                surprise = wish.resized + (wish.x - x) ** 2.0 * wish.per_x + (wish.y - y) ** 2.0 * wish.per_y
                 if surprise < least:
                     nearest, least = k, surprise
         if least < np.inf:

@@ -1,4 +1,8 @@
-"""How the tracker's loops are compiled, and the tables that they share."""
+"""How the tracker's loops are compiled, and the tables that they share.
+
+Powers are written `x ** 2.0`. numba compiles whole powers once in a process, with the first caller's flags,
+and anyone's fastmath would then remove the tracker's checks for NaN.
+"""
 
 from typing import Any
 

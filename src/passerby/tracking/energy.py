@@ -70,17 +70,17 @@ def energy(
     for t in range(len(places)):
         a, far = anchors[t], 0.0
         for axis in range(4):
-            far += (places[t, axis] - a.target[axis]) ** 2 * a.grip[axis]
+            far += (places[t, axis] - a.target[axis]) ** 2.0 * a.grip[axis]
         total += a.span * (a.charge - a.worth / (1 + far))  # E_det
         for axis in range(4):
-            pull = 2 * a.span * a.worth * a.grip[axis] / (1 + far) ** 2
+            pull = 2 * a.span * a.worth * a.grip[axis] / (1 + far) ** 2.0
             gradient[t, axis] = pull * (places[t, axis] - a.target[axis])
             bands[t, axis, 0], bands[t, axis, 1], bands[t, axis, 2] = pull, 0.0, 0.0
 
     for t in range(1, len(places)):  # E_dyn
         back = max(anchors[t].time - anchors[t - 1].time, 1e-3)
         for axis in range(4):
-            scale = 1 / anchors[t].size ** 2 if axis < WIDTH else 1.0
+            scale = 1 / anchors[t].size ** 2.0 if axis < WIDTH else 1.0
             step, weight = places[t, axis] - places[t - 1, axis], weights[axis, 1] * scale / back
             total += weight * step * step
             gradient[t, axis] += 2 * weight * step
@@ -108,7 +108,7 @@ def energy(
         far = across * across + down * down + deep * deep
         if far < _NEAR:
             total += exclusion * a.span * (1 / (1 + far) - 1 / (1 + _NEAR))
-            push = -2 * exclusion * a.span / (1 + far) ** 2 / PERSON
+            push = -2 * exclusion * a.span / (1 + far) ** 2.0 / PERSON
             gradient[t, X] += push * across * a.metres[X]
             gradient[t, Y] += push * down * a.metres[Y]
             gradient[t, HEIGHT] += push * (down * a.metres[Y] * half + deep * _DEPTH)
@@ -134,8 +134,8 @@ def dynamics(window: Window, settings: Record) -> Floats:
     """The weights of E_dyn under which the energy smooths as the learned motion model would."""
     noise = window.noise
     stiffness = np.repeat([settings["stiffness"], settings["size_stiffness"]], 2)
-    turning = stiffness * 2 * settings["sway_time"] / (settings["reach"] ** 2 * noise[:, AGILITY])
-    return np.column_stack([turning, turning * (noise[:, AGILITY] / (2 * noise[:, PACE])) ** 2])
+    turning = stiffness * 2 * settings["sway_time"] / (settings["reach"] ** 2.0 * noise[:, AGILITY])
+    return np.column_stack([turning, turning * (noise[:, AGILITY] / (2 * noise[:, PACE])) ** 2.0])
 
 
 def relax(
@@ -172,7 +172,7 @@ def _lay_out(
                 after.place[axis] - before.place[axis]
             )
             spread = window.noise[axis, SWAY] * (1 + after.blur) + window.noise[axis, JITTER]
-            a.grip[axis] = 1 / (settings.reach**2 * spread * (a.size**2 if axis < WIDTH else 1.0))
+            a.grip[axis] = 1 / (settings.reach**2.0 * spread * (a.size**2.0 if axis < WIDTH else 1.0))
         a.metres[X], a.metres[Y] = after.metres[X], after.metres[Y]
         x, y, log_height = places[t, X], places[t, Y], places[t, HEIGHT]
         box = corners(x, y, places[t, WIDTH], log_height)
@@ -186,7 +186,7 @@ def _lay_out(
         for r in range(crowd.starts[frame], crowd.starts[frame + 1]):
             across, down = (x - crowd.stands[r, 0]) * a.metres[X], (box[3] - crowd.stands[r, 1]) * a.metres[Y]
             if (
-                across**2 + down**2 < _NEAR * PERSON**2
+                across**2.0 + down**2.0 < _NEAR * PERSON**2.0
                 and crowd.present[crowd.paths[r]]
                 and count < 3 * (t + 1)
             ):

@@ -124,7 +124,7 @@ def _fit(
     weights = np.concatenate([weights, weights, np.ones(3)])
     for _ in range(12):
         errors = residuals(guess)
-        trust = weights / np.sqrt(1 + (errors / 2) ** 2)  # Cauchy's
+        trust = weights / np.sqrt(1 + (errors / 2) ** 2.0)  # Cauchy's
         slopes = _jacobian(residuals, guess) * trust[:, None]
         covariance = np.linalg.inv(slopes.T @ slopes + 1e-6 * np.eye(len(guess)))
         guess -= np.clip(covariance @ slopes.T @ (errors * trust), -0.3, 0.3)

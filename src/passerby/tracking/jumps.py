@@ -155,7 +155,7 @@ def _nearest_free(window: Window, path: Ints, places: Floats, free: Bools, reach
         elapsed = window.times[first + t] - window.times[first + inward]
         onward = (window.times[frame] - window.times[first + t]) / elapsed if elapsed else 0.0
         size = math.exp(max(places[t, WIDTH], places[t, HEIGHT]))
-        best, least = -1, reach**2
+        best, least = -1, reach**2.0
         for j in range(window.starts[frame], window.starts[frame + 1]):
             if free[j] and window.sightings[j].worth > 0.01:
                 s, far = window.sightings[j], 0.0

@@ -48,7 +48,15 @@ def transition(noise: Floats, seconds: float, sway_time: float) -> Step:
     fade = math.exp(-seconds / sway_time)
     drift = pace * memory * memory * max(2 * seconds / memory - 2 * lost - lost * lost, 0.0)
     shared = pace * memory * lost * lost
-    return memory * lost, 1 - lost, fade, drift, shared, pace * lost * (2 - lost), noise[SWAY] * (1 - fade**2)
+    return (
+        memory * lost,
+        1 - lost,
+        fade,
+        drift,
+        shared,
+        pace * lost * (2 - lost),
+        noise[SWAY] * (1 - fade**2.0),
+    )
 
 
 @inner
@@ -75,7 +83,7 @@ def spread(f: Record, noise: Floats, blur: float) -> float:
 def observe(f: Record, place: float, unit: float, variance: float, outlier: float) -> float:
     """Take in a detection and return its squared surprise. Beyond `outlier`, it counts for less (Huber)."""
     error = place - f.p - f.u
-    surprise = (error / unit) ** 2 / variance
+    surprise = (error / unit) ** 2.0 / variance
     if surprise > outlier:
         variance *= math.sqrt(surprise / outlier)
     _condition(f, f.pp + f.pu, f.pv + f.vu, f.pu + f.uu, error, variance)

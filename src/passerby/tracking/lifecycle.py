@@ -91,7 +91,7 @@ def _correct(state: State, sightings: Records, owners: Ints, seconds: float) -> 
                     kalman.start(f, s.place[axis], noise[variant, axis], s.blur)
                 if axis < WIDTH and not math.isnan(s.speed[axis]):
                     repeats = 1.0 if new else settings.motion_repeats
-                    kalman.observe_speed(f, s.speed[axis], repeats * settings.motion_error**2)
+                    kalman.observe_speed(f, s.speed[axis], repeats * settings.motion_error**2.0)
                 if new:
                     continue
                 variance = kalman.spread(f, noise[variant, axis], s.blur)

@@ -23,7 +23,7 @@ def _distance(a: Floats, b: Floats, wobble: Floats) -> float:
     """The log of the mean squared difference in units of `wobble`, over what both have; NaN if nothing."""
     total, count = 0.0, 0
     for k in range(len(wobble)):
-        square = (a[k] - b[k]) ** 2 / (wobble[k] + 1e-12)
+        square = (a[k] - b[k]) ** 2.0 / (wobble[k] + 1e-12)
         if square == square:
             total += min(square, 25.0)
             count += 1
@@ -44,13 +44,13 @@ def evidence(a: Floats, b: Floats, wobble: Floats, contrast: Record) -> float:
 def learn(own: Floats, other: Floats, seen: Floats, wobble: Floats, contrast: Record) -> None:
     """Learn from a sure match of `seen` with the track that remembers `own`, rather than `other`."""
     for k in range(len(wobble)):
-        square = (own[k] - seen[k]) ** 2
+        square = (own[k] - seen[k]) ** 2.0
         if square == square:
             wobble[k] += (square - wobble[k]) / min(contrast.same_count + 1, 2000.0)
     near, far = _distance(own, seen, wobble), _distance(other, seen, wobble)
     if not math.isnan(near):
         contrast.same, contrast.same_count = running_mean(contrast.same, contrast.same_count, near)
-        contrast.variance += ((near - contrast.same) ** 2 - contrast.variance) / contrast.same_count
+        contrast.variance += ((near - contrast.same) ** 2.0 - contrast.variance) / contrast.same_count
     if not math.isnan(far):
         contrast.other, contrast.other_count = running_mean(contrast.other, contrast.other_count, far)
 
@@ -68,4 +68,4 @@ def blend(remembered: Floats, seen: Floats, share: float) -> None:
 @inner
 def clarity(sighting: Record) -> float:
     """The weight of a sighting's appearance, which is positive."""
-    return (sighting.quality * (1 - sighting.cover)) ** 2 + 1e-3
+    return (sighting.quality * (1 - sighting.cover)) ** 2.0 + 1e-3

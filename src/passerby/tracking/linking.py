@@ -206,7 +206,7 @@ def _fit(tail: Records, head: Records, size: float, gap: float, noise: Floats, s
             resized += surprise
         volume *= determinant / (own + noise[axis, PACE])
         unlinked += kalman.misfit(
-            (speed / unit) ** 2 / (own + noise[axis, PACE]) / settings.link_slack, 1, settings.link_tails
+            (speed / unit) ** 2.0 / (own + noise[axis, PACE]) / settings.link_slack, 1, settings.link_tails
         )
     cost = kalman.misfit(moved / settings.link_slack, 4, settings.link_tails)
     cost += kalman.misfit(resized / settings.link_slack, 4, settings.link_tails)

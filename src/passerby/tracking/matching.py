@@ -73,11 +73,11 @@ def jump_gain(shared: float, missed: float, settings: Record) -> float:
 @inner
 def too_far(s: Record, other: Record, seconds: float, settings: Record) -> float:
     """The cost of getting from a sighting to another `ground` faster than people can; 0 without a camera."""
-    square = (s.ground[X] - other.ground[X]) ** 2 + (s.ground[Y] - other.ground[Y]) ** 2
+    square = (s.ground[X] - other.ground[X]) ** 2.0 + (s.ground[Y] - other.ground[Y]) ** 2.0
     if math.isnan(square):
         return 0.0
     allowed = _FOOT_ERROR * s.size * s.metres[Y] + settings.top_speed * seconds
-    return misfit((square / allowed**2) ** 2, 2, settings.tails)
+    return misfit((square / allowed**2.0) ** 2.0, 2, settings.tails)
 
 
 @inner
@@ -90,17 +90,17 @@ def _fit(filters: Records, size: float, noise: Floats, s: Record, settings: Reco
         error, variance = (s.place[axis] - f.p - f.u) / size, spread(f, noise[axis], s.blur)
         if not math.isnan(s.speed[axis]):
             # The measured speed is evidence itself, and also says where the person has got to by now.
-            faster, unsure = (s.speed[axis] - f.v) / size, f.vv + settings.motion_error**2
+            faster, unsure = (s.speed[axis] - f.v) / size, f.vv + settings.motion_error**2.0
             error -= (f.pv + f.vu) / unsure * faster
-            variance -= (f.pv + f.vu) ** 2 / unsure
+            variance -= (f.pv + f.vu) ** 2.0 / unsure
             hurried += faster * faster / unsure
-            volume *= unsure / (noise[axis, PACE] + settings.motion_error**2)
+            volume *= unsure / (noise[axis, PACE] + settings.motion_error**2.0)
         moved += error * error / variance
         volume *= variance
     for axis in (WIDTH, HEIGHT):
         f = filters[axis]
         variance = spread(f, noise[axis], s.blur)
-        resized += (s.place[axis] - f.p - f.u) ** 2 / variance
+        resized += (s.place[axis] - f.p - f.u) ** 2.0 / variance
         volume *= variance
     cost = misfit(moved / settings.slack, 2, settings.tails)
     cost += misfit(resized / settings.slack, 2, settings.size_tails)

@@ -36,7 +36,7 @@ def compare(
     # The difference of two Student's t log densities, with log(a / b) taken as 2 (a - b) / (a + b).
     slope = (own[0] - other[0]) / (own[0] + other[0]) + 6 * (own[1] - other[1]) / (10 + own[1] + other[1])
     tallies[axis, level, _SLOPE] += slope / _RAISE
-    tallies[axis, level, _INFORMATION] += (slope / _RAISE) ** 2
+    tallies[axis, level, _INFORMATION] += (slope / _RAISE) ** 2.0
 
 
 @inner

@@ -75,7 +75,7 @@ def blur(times: Floats, values: Floats, weights: Floats, seconds: float) -> tupl
     weighted = values * weights
     total, mass = weighted.copy(), weights.copy()
     for step in range(1, 4):
-        closeness = np.exp(-0.5 * ((times[step:] - times[:-step]) / seconds) ** 2)
+        closeness = np.exp(-0.5 * ((times[step:] - times[:-step]) / seconds) ** 2.0)
         closeness = closeness.reshape(-1, *[1] * (values.ndim - 1))
         for summed, terms in ((total, weighted), (mass, weights)):
             summed[step:] += closeness * terms[:-step]

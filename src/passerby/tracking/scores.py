@@ -49,7 +49,7 @@ def rate(scale: Record, scores: Floats, sightings: Records) -> None:
     top = max(scale.top, 1e-30 if scale.signed else _LEAST_TOP)
     alike = scale.lowest == scale.highest and scale.mean_count > 1
     kept = (scale.kept * scale.kept_count + _PRIOR) / (scale.kept_count + _PRIOR)
-    floor = min(scale.lowest / top, kept**6)
+    floor = min(scale.lowest / top, kept**6.0)
     for j in range(len(scores)):
         height = (
             1.0

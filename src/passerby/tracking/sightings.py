@@ -59,7 +59,7 @@ def measure(boxes: Floats, scores: Floats, scales: Records, choices: Records, si
                 twin = max(twin, overlap(box, box_of(boxes, k)))
         s.worth = s.quality - settings.twin_cost * max(twin - 0.4, 0.0)
         s.cover = covered(box, boxes, sightings, 0.0)
-        s.blur = settings.weak_blur * (1 - s.quality) ** 2 + settings.cover_blur * s.cover
+        s.blur = settings.weak_blur * (1 - s.quality) ** 2.0 + settings.cover_blur * s.cover
     return -1
 
 
