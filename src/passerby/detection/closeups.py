@@ -41,7 +41,7 @@ def _look(person: People, photo: Image, run: Runner) -> People:
     window = np.maximum(1, np.rint(size / scale)).astype(int)
     corner = np.rint(centres(box)[0] - window / 2).astype(int)
     image = resize(_cut(photo, corner, window), *size.tolist())
-    views = run(image)[0], run(np.ascontiguousarray(image[:, ::-1]))[0].mirrored()
+    views = run(image).fields, run(np.ascontiguousarray(image[:, ::-1])).fields.mirrored()
     fields = Fields(*(np.ascontiguousarray((a + b) / 2) for a, b in zip(*views, strict=True)))
     found = decode(fields).moved(window / size, corner)
     overlaps = iou_matrix(box, found.boxes.clip(0, frame))[0]

@@ -20,7 +20,7 @@ from passerby.detection.grouping import Earlier
 from passerby.detection.margin import loosened
 from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED
-from passerby.detection.runtime import Runner
+from passerby.detection.runtime import Output, Runner
 from passerby.detection.scales import SURE, discounted, merge, survey_scales, working_scales
 from passerby.people import People
 from passerby.video.pictures import to_rgb
@@ -39,11 +39,13 @@ class Detector:
         exact: run in floating point, which is slower than 8 bits.
     """
 
+    _needs_trunk = False
+
     def __init__(
         self, model: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
     ) -> None:
         self.model = SHIPPED if model is None else Path(model)
-        self._run = Runner(self.model, threads, exact)
+        self._run = Runner(self.model, threads, exact, trunk=self._needs_trunk)
         self.record = self._run.record
         self._surveys: deque[Floats] = deque(maxlen=SURVEYS_KEPT)
         self._size = (0, 0)
@@ -105,15 +107,21 @@ class Detector:
         """People of every height, without regard to other frames."""
         scales = survey_scales(frame.size)
         images = (_scaled(frame, scale) for scale in scales)
-        return merge([_in_frame(decode(self._run(image)[0]), image, frame) for image in images], scales)
+        return merge([_in_frame(self._decoded(self._run(image)), image, frame) for image in images], scales)
 
     def _follow(self, frame: Frame, scale: float, memory: Memory) -> People:
         image = _scaled(frame, scale)
         past, interval, earlier = memory.recall(frame.time) or (None, None, None)
-        fields, features = self._run(image, past)
-        people = decode(fields, interval, earlier)
-        memory.add(frame.time, features, Earlier.of(people, fields))
+        output = self._run(image, past)
+        people = self._decoded(output, interval, earlier)
+        memory.add(frame.time, output.memory, Earlier.of(people, output.fields))
         return _in_frame(_described(people, image), image, frame)
+
+    def _decoded(
+        self, output: Output, interval: float | None = None, earlier: Earlier | None = None
+    ) -> People:
+        """The people of one pass, in the pixels of its input."""
+        return decode(output.fields, interval, earlier)
 
 
 def _scaled(frame: Frame, scale: float) -> Image:

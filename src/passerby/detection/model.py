@@ -8,7 +8,7 @@ from typing import Any
 import onnx
 from google.protobuf.message import DecodeError
 
-from passerby.errors import PasserbyError
+from passerby.errors import PasserbyError, check_version
 from passerby.files import whole_file
 
 FORMAT_VERSION = 1
@@ -44,10 +44,7 @@ def read_model(path: Path) -> tuple[onnx.ModelProto, Record]:
     try:
         model = onnx.load_model_from_string(path.read_bytes())
         facts = json.loads({entry.key: entry.value for entry in model.metadata_props}[_KEY])
-        if (version := facts.pop("format_version")) > FORMAT_VERSION:
-            raise PasserbyError(
-                f"{path} has model format {version}, and this passerby reads {FORMAT_VERSION}; upgrade it"
-            )
+        check_version(path, "model", facts.pop("format_version"), FORMAT_VERSION)
         return model, Record(**facts)
     except (DecodeError, KeyError, TypeError, ValueError) as error:
         raise PasserbyError(f"{path} is not a passerby model; make one with `passerby train`") from error

@@ -1,6 +1,7 @@
 """Running a model in ONNX Runtime."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,22 +15,46 @@ from passerby.detection.quantise import quantised
 
 onnxruntime.disable_telemetry_events()
 
+_READS_TRUNK = "network.person.0.look.0.weight"
+
+
+class Output(NamedTuple):
+    """What a pass gives.
+
+    Attributes:
+        memory: the features that the time linker needs of this frame later.
+        trunk: (rows, columns, channels) the features that the person branch reads, if they were asked for.
+    """
+
+    fields: Fields
+    memory: Floats
+    trunk: Floats | None = None
+
 
 class Runner:
     """A model file, ready to run in 8 bits or, if `exact`, in floating point."""
 
-    def __init__(self, model: Path, threads: int | None, exact: bool) -> None:
+    def __init__(self, model: Path, threads: int | None, exact: bool, *, trunk: bool = False) -> None:
         graph, self.record = read_model(model)
+        if trunk:
+            _expose_trunk(graph.graph)
         self._session = open_session(graph if exact else quantised(graph, self.record), threads)
         self._exact = exact
 
-    def __call__(self, image: Image, past: Floats | None = None) -> tuple[Fields, Floats]:
-        """An RGB picture's fields, and the features that the time linker needs of it later."""
+    def __call__(self, image: Image, past: Floats | None = None) -> Output:
         pixels = image if self._exact else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
         margins = 0, -image.shape[0] % SIZE_STEP, 0, -image.shape[1] % SIZE_STEP
         padded = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=[self.record.mean] * 4)
-        *fields, features = self._session.run(None, feed(np.asarray(padded, np.uint8), past))
-        return Fields(*(field[0] for field in fields)), features
+        results = self._session.run(None, feed(np.asarray(padded, np.uint8), past))
+        count = len(Fields._fields)
+        memory, *trunk = results[count:]
+        return Output(Fields(*(field[0] for field in results[:count])), memory, *(one[0] for one in trunk))
+
+
+def _expose_trunk(graph: onnx.GraphProto) -> None:
+    trunk = next(node.input[0] for node in graph.node if _READS_TRUNK in node.input)
+    graph.node.append(onnx.helper.make_node("Transpose", [trunk], ["trunk"], perm=[0, 2, 3, 1]))
+    graph.output.append(onnx.helper.make_empty_tensor_value_info("trunk"))
 
 
 def open_session(model: onnx.ModelProto, threads: int | None = None) -> onnxruntime.InferenceSession:
