@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from passerby import saving
+
 if TYPE_CHECKING:
     from passerby.camera import Camera
     from passerby.detection.detector import Detector
@@ -41,6 +43,15 @@ _MODULES = {
     "read": "sources",
     "track": "pipeline",
 }
+
+
+def _save(*arguments: Any) -> None:
+    from passerby.formats.files import save
+
+    save(*arguments)
+
+
+saving.save = _save
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from passerby import saving
 from passerby.arrays import Bools, Floats, Ints
 from passerby.boxes import feet
 from passerby.camera import Camera
@@ -200,15 +201,13 @@ class Tracks:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write a file in the named format, such as "pedpy", or else in the one that its suffix names."""
-        from passerby.formats.files import save
-
-        save(self, path, format)
+        saving.save(self, path, format)
 
     def to_arrow(self) -> pyarrow.Table:
         """The columns of `tracks.parquet`."""
-        from passerby.formats.parquet import to_table
+        from passerby.arrow import to_table  # slow to import
 
-        return to_table(self)
+        return to_table(self.frame, self.time, self.ids, self.people)
 
     def to_pandas(self) -> Any:
         """A pandas DataFrame, for those who have installed pandas."""

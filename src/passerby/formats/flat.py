@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from passerby.arrow import LAYOUT
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
 from passerby.formats.outside import own_ids, repeated
-from passerby.formats.parquet import LAYOUT, to_table
 from passerby.formats.table import read_table
 from passerby.people import People
 from passerby.tracks import ASSUMED_FPS, Footage, Tracks
@@ -24,7 +24,7 @@ def is_flat(head: str) -> bool:
 
 def write_csv(tracks: Tracks, path: Path) -> None:
     """Unknown values are empty. So are times at an assumed rate, which would be read back as true."""
-    table = to_table(tracks)
+    table = tracks.to_arrow()
     if tracks.footage.fps_assumed:
         table = table.set_column(1, "time", pa.nulls(len(table), pa.float64()))
     with whole_file(path) as scratch, scratch.open("wb") as file:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from passerby.arrow import LAYOUT
 from passerby.errors import PasserbyError
-from passerby.formats.parquet import LAYOUT, facts_of, from_facts, read_parquet_chunks
+from passerby.formats.parquet import facts_of, from_facts, read_parquet_chunks
 from passerby.people import People
 from passerby.tracks import Footage, Tracks
 
