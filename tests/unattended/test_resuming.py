@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import passerby
 from passerby import stopping
 from passerby.pipeline import Options
-from passerby.results import recorder
+from passerby.results import checkpoints, recorder
 from passerby.results.run import Request
 from passerby.results.tracking import Order, track_into
 from passerby.video import pieces
@@ -249,3 +249,16 @@ def test_a_saved_state_runs_no_code(cli, footage):
     with pytest.raises(passerby.PasserbyError, match="cannot be read"):
         run(sources, "out")
     assert not Path("made").exists()
+
+
+@pytest.mark.parametrize(
+    "named",
+    ["os:_wrap_close", "passerby.files:Path", "passerby.files:whole_file", "passerby.finders:Given"],
+)
+def test_a_saved_state_holds_only_our_own_data(named):
+    class Maker:
+        def __reduce__(self):
+            return checkpoints._blank, tuple(named.split(":"))
+
+    with pytest.raises(passerby.PasserbyError, match="cannot be read"):
+        checkpoints.thawed(pickle.dumps(Maker()))

@@ -1,15 +1,19 @@
-"""An unfinished run, in SQLite: rows that are only ever added to, and values that are replaced."""
+"""An unfinished run, in SQLite. docs/formats.md describes the file.
+
+All but the `state` stays readable by later versions of passerby.
+"""
 
 from __future__ import annotations
 
 import io
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +24,8 @@ from passerby.people import People
 from passerby.tracks import Footage, Tracks
 
 JOURNAL_FILE = "unfinished.sqlite"
+JOURNAL_VERSION = 1
+_PICTURE = "picture "
 _TABLES = (
     "parts (number INTEGER PRIMARY KEY, tracks BLOB, detections BLOB)",
     "latest (name TEXT PRIMARY KEY, value BLOB)",
@@ -34,16 +40,12 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def save(
-        self, tracks: Sequence[Tracks], detections: Tracks, tail: Tracks, values: Mapping[str, bytes]
-    ) -> None:
-        """Add rows that are final, and replace the values.
-
-        `tail` has the tracks after all those, as they would be if the footage ended here. Its footage and
-        camera stand for the whole.
-        """
+    def save(self, tracks: Sequence[Tracks], detections: Tracks, latest: Latest) -> None:
+        """Add rows that are final, and replace the rest."""
+        tail = latest.tail
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
+            database.execute(f"PRAGMA user_version = {JOURNAL_VERSION}")
             for table in _TABLES:
                 database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
             # One part for each stretch of some length, so that reading takes little memory.
@@ -51,28 +53,39 @@ class Journal:
                 part = _packed(rows), _packed(detections[:0] if n else detections)
                 database.execute("INSERT INTO parts (tracks, detections) VALUES (?, ?)", part)
             (count,) = database.execute("SELECT coalesce(max(number), 0) FROM parts").fetchone()
-            facts = json.dumps({**facts_of(tail), "parts": count}, default=np.generic.item)
-            latest = {**values, "tail": _packed(tail), "facts": facts}
-            database.executemany("REPLACE INTO latest VALUES (?, ?)", latest.items())
+            facts = {**facts_of(tail), "parts": count, "notes": latest.notes}
+            values = {
+                "facts": json.dumps(facts, default=np.generic.item),
+                "tail": _packed(tail),
+                "state": latest.state,
+            }
+            pictures = {f"{_PICTURE}{time}": picture for time, picture in latest.pictures.items()}
+            names = [*values, *pictures]
+            database.execute(f"DELETE FROM latest WHERE name NOT IN ({','.join('?' * len(names))})", names)
+            database.executemany("REPLACE INTO latest VALUES (?, ?)", values.items())
+            database.executemany("INSERT OR IGNORE INTO latest VALUES (?, ?)", pictures.items())
             database.execute("COMMIT")
 
-    def read(self, *names: str) -> Saved | None:
-        """The last save with the named values, if there has been one."""
+    def read(self) -> Saved | None:
+        """The last save, if there has been one."""
         if not self.path.exists():
             return None
         with self._open() as database:
             database.execute("BEGIN")
+            if database.execute("PRAGMA user_version").fetchone()[0] > JOURNAL_VERSION:
+                raise PasserbyError(f"{self.path}: it was written by a newer passerby; upgrade")
             if not database.execute("SELECT name FROM sqlite_master").fetchall():
                 return None
-            query = "SELECT value FROM latest WHERE name = ?"
-            values = {
-                name: database.execute(query, [name]).fetchone()[0] for name in ("facts", "tail", *names)
-            }
-        facts = json.loads(values.pop("facts"))
-        footage, camera = from_facts(facts, self.path)
-        return Saved(
-            self, facts["parts"], replace(_unpacked(values.pop("tail"), footage), camera=camera), values
-        )
+            values = dict(database.execute("SELECT name, value FROM latest"))
+        try:
+            facts = json.loads(values["facts"])
+            footage, camera = from_facts(facts, self.path)
+            tail = replace(_unpacked(values["tail"], footage), camera=camera)
+            pictures = {float(k.removeprefix(_PICTURE)): v for k, v in values.items() if _PICTURE in k}
+            latest = Latest(tail, facts.get("notes", {}), dict(sorted(pictures.items())), values["state"])
+            return Saved(**vars(latest), journal=self, parts=facts["parts"])
+        except (KeyError, TypeError, ValueError, EOFError):
+            raise self._damaged() from None
 
     def part(self, number: int, column: str) -> bytes:
         with self._open() as database:  # briefly, so that a run can go on saving meanwhile
@@ -92,17 +105,36 @@ class Journal:
         except sqlite3.OperationalError as error:
             raise OSError(f"{self.path}: {error}") from None
         except sqlite3.DatabaseError:
-            raise PasserbyError(f"{self.path}: damaged; give --overwrite to track again") from None
+            raise self._damaged() from None
+
+    def _damaged(self) -> PasserbyError:
+        return PasserbyError(f"{self.path}: damaged; give --overwrite to track again")
 
 
 @dataclass(frozen=True)
-class Saved:
+class Latest:
+    """What each save replaces.
+
+    Attributes:
+        tail: the tracks after the final ones, as they would be if the footage ended here. Its footage and
+            camera stand for the whole.
+        notes: plain values for `run.json`, under their names there.
+        pictures: JPEG files of the scene, by their times.
+        state: to go on from; only the version of passerby that wrote it can read it.
+    """
+
+    tail: Tracks
+    notes: dict[str, Any]
+    pictures: dict[float, bytes]
+    state: bytes
+
+
+@dataclass(frozen=True)
+class Saved(Latest):
     """A journal as one save left it. Its rows come in one or more stretches that split no frame."""
 
     journal: Journal
     parts: int
-    tail: Tracks
-    values: dict[str, bytes]
 
     def tracks(self) -> Iterator[Tracks]:
         return (rows.on_ground(self.tail.camera) for rows in self._rows("tracks", self.tail))
@@ -128,9 +160,9 @@ def _gathered(stretches: Iterable[Tracks]) -> Iterator[Tracks]:
     yield Tracks.concatenate(waiting)
 
 
-def ahead_of(parquet: Path, *names: str) -> Saved | None:
+def ahead_of(parquet: Path) -> Saved | None:
     """The journal beside a file of tracks, if it knows more: the run is going on, or it was killed."""
-    saved = Journal(parquet.with_name(JOURNAL_FILE)).read(*names)
+    saved = Journal(parquet.with_name(JOURNAL_FILE)).read()
     if saved and parquet.exists():
         published = next(read_parquet_chunks(parquet, 1, joints=False)).footage
         return saved if published.frames < saved.tail.footage.frames else None

@@ -15,6 +15,7 @@ from passerby.results.run import Request
 from passerby.sources import clock_of
 from passerby.video.joined import Joined
 
+VERSION = "version of passerby"
 _BLOCK = 1 << 22  # bytes
 
 
@@ -30,7 +31,7 @@ def identity(job: Job, request: Request, *, video: bool) -> dict[str, str]:
         "--exact": options.exact,
         "--no-video": not video,
         **{f"--{name.removesuffix('s').replace('_', '-')}": value for name, value in asdict(request).items()},
-        "version of passerby": version("passerby"),
+        VERSION: version("passerby"),
     }
     return {
         name: hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16] for name, value in values.items()

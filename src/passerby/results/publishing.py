@@ -18,11 +18,11 @@ from passerby.formats.journal import Journal, Saved, ahead_of
 from passerby.formats.parquet import parquet_writer
 from passerby.results import answers, folder
 from passerby.results.answers import Progress, Summary
-from passerby.results.checkpoints import thawed
 from passerby.results.folder import Staging
 from passerby.results.recorder import Recorder
 from passerby.results.run import Run
 from passerby.tracks import Tracks
+from passerby.video.scene import empty_scene
 
 FIRST_REFRESH = 30.0  # seconds
 _REST = 20  # times as long as the last refresh took
@@ -38,13 +38,13 @@ def stage_saved(stage: Staging, run: Run, saved: Saved) -> tuple[Run, list[str]]
         )
     stale = [*HEADERS, folder.ORIGINAL_FILE, folder.CHECK_FILE]
     stale = [name for name in stale if name in run.files]
-    footage, witness = saved.tail.footage, thawed(saved.values["witness"])
-    run = witness.testify(replace(run, edits=[], edited=[], files=sorted({*run.files} - {*stale})), footage)
+    footage = saved.tail.footage
+    run = _noted(replace(run, edits=[], edited=[], files=sorted({*run.files} - {*stale})), saved)
     answers.write_tracks(stage, _tracks(saved, run))
     with parquet_writer(stage.scratch / folder.DETECTIONS_FILE) as write:
         for chunk in saved.detections():
             write(chunk)
-    scene, times = witness.sampler.scene(moving=run.moving > answers.MOVING_SHARE and not footage.views)
+    scene, times = empty_scene(saved.pictures, moving=run.moving > answers.MOVING_SHARE and not footage.views)
     run = replace(run, scene_times=times)
     if scene is not None:
         answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
@@ -52,7 +52,7 @@ def stage_saved(stage: Staging, run: Run, saved: Saved) -> tuple[Run, list[str]]
 
 
 def publish(journal: Journal, inputs: list[Path], progress: Progress, *, complete: bool = False) -> Summary:
-    output, saved = journal.path.parent, journal.read("witness")
+    output, saved = journal.path.parent, journal.read()
     assert saved
     saved = replace(saved, tail=replace(saved.tail, footage=replace(saved.tail.footage, complete=complete)))
     with folder.staging(output) as stage:
@@ -63,13 +63,18 @@ def publish(journal: Journal, inputs: list[Path], progress: Progress, *, complet
 def rescue(saved: Saved) -> None:
     """On a disk with no room for more, write the tracks alone."""
     output = saved.journal.path.parent
-    run = thawed(saved.values["witness"]).testify(Run.read(output / folder.RUN_FILE), saved.tail.footage)
+    run = _noted(Run.read(output / folder.RUN_FILE), saved)
     with folder.staging(output) as stage:
         with parquet_writer(stage.scratch / PARQUET_FILE) as write:
             for chunk in _tracks(saved, run):
                 write(chunk)
         run.write(stage.scratch / folder.RUN_FILE)
         stage.publish([], [])
+
+
+def _noted(run: Run, saved: Saved) -> Run:
+    footage = saved.tail.footage
+    return replace(replace(run, duration=footage.frames / footage.fps), **saved.notes)
 
 
 def _tracks(saved: Saved, run: Run) -> Iterator[Tracks]:

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from passerby.formats.journal import Journal, Saved
+from passerby.formats.journal import Journal, Latest, Saved
 from passerby.passes import Pass, Step
 from passerby.people import People
 from passerby.pipeline import Job
 from passerby.results.checkpoints import frozen, thawed
 from passerby.results.witness import Witness
 from passerby.tracks import Tracks
+from passerby.video.scene import sample
 
 FIRST_SAVE, SAVE_EVERY = 2.0, 15.0  # seconds of work; the wait doubles from the one to the other
 
@@ -22,8 +23,10 @@ class Recorder:
 
     def __init__(self, job: Job, journal: Journal, saved: Saved | None, prepare: Callable[[], None]) -> None:
         self._job, self._journal, self._prepare = job, journal, prepare
-        self.state: Pass = thawed(saved.values["state"]) if saved else job.begin()
-        self.witness: Witness = thawed(saved.values["witness"]) if saved else Witness(job)
+        self.state: Pass
+        self.witness: Witness
+        self.state, self.witness = thawed(saved.state) if saved else (job.begin(), Witness(job))
+        self._pictures = dict(saved.pictures) if saved else {}
         self.has_saved = saved is not None  # whether the folder's results are this run's
         self.prepared = False  # whether the folder has been made ready for them
         self._tail = saved.tail if saved else None
@@ -37,7 +40,8 @@ class Recorder:
         wait = FIRST_SAVE
         due = time.monotonic() + (0 if self._job.live else wait)  # a live overlay needs the folder at once
         for step in self._job.steps(self.state):
-            self.witness.see(self._job, self.state, step)
+            if self.witness.see(self._job, self.state, step) and step.frame:
+                sample(self._pictures, step.frame, self._job.footage)
             self._tracks += [stretch.tracks for stretch in step.stretches]
             if step.frame and len(step.found):
                 self._found.append((step.frame.index, step.frame.time, step.found))
@@ -52,17 +56,16 @@ class Recorder:
         self._tail, self.witness.tracked = ending.tracks, True
 
     def save(self) -> None:
-        state = frozen(self.state)
         if not self.witness.tracked:
             self.witness.take_stock(self._job, self.state)
-            self._tail = thawed(state).tail(self._job.footage).tracks
-        tail = self._incomplete([])
-        found = Tracks.from_frames(self._found, tail.footage)
+            self._tail = thawed(frozen(self.state)).tail(self._job.footage).tracks  # which uses a pass up
+        latest = self._latest([], frozen((self.state, self.witness)))
+        found = Tracks.from_frames(self._found, latest.tail.footage)
         found = replace(found, people=replace(found.people, ids=np.zeros(len(found), int)))
         if not self.prepared:
             self._prepare()
             self.prepared = True
-        self._journal.save(self._tracks, found, tail, {"state": state, "witness": frozen(self.witness)})
+        self._journal.save(self._tracks, found, latest)
         self._tracks, self._found, self.has_saved = [], [], True
 
     def unsaved(self) -> Saved | None:
@@ -70,11 +73,11 @@ class Recorder:
         if not self.prepared:
             return None
         saved = self._journal.read()
-        tail = self._incomplete(self._tracks)
-        return Saved(self._journal, saved.parts if saved else 0, tail, {"witness": frozen(self.witness)})
+        latest = self._latest(self._tracks, b"")
+        return Saved(**vars(latest), journal=self._journal, parts=saved.parts if saved else 0)
 
-    def _incomplete(self, before: list[Tracks]) -> Tracks:
+    def _latest(self, before: list[Tracks], state: bytes) -> Latest:
         assert self._tail is not None
-        return replace(
-            Tracks.concatenate([*before, self._tail]), footage=replace(self._tail.footage, complete=False)
-        )
+        footage = replace(self._tail.footage, complete=False)
+        tail = replace(Tracks.concatenate([*before, self._tail]), footage=footage)
+        return Latest(tail, self.witness.notes(footage), self._pictures, state)

@@ -112,7 +112,7 @@ def _revise(stage: Staging, request: Request, revision: Revision, progress: Prog
 def _earlier(stage: Staging) -> tuple[Run, list[str]]:
     """The run so far, and the files that are out of date. What a killed run had saved is staged first."""
     path, record = stage.folder / PARQUET_FILE, stage.folder / folder.RUN_FILE
-    if saved := ahead_of(path, "witness"):
+    if saved := ahead_of(path):
         return stage_saved(stage, Run.read(record), saved)
     run = Run.read(record) if record.exists() else _bare_run(path)
     if not (run.sources or run.scene_times):  # the tracks may have been replaced by others

@@ -15,7 +15,7 @@ from passerby.pipeline import Job, Options, unread
 from passerby.results import folder
 from passerby.results.answers import Progress
 from passerby.results.drawing import LiveOverlay, draw_saved
-from passerby.results.identity import identity
+from passerby.results.identity import VERSION, identity
 from passerby.results.publishing import Refresher, publish, rescue
 from passerby.results.recorder import Recorder
 from passerby.results.run import Request, Run, whereabouts
@@ -104,7 +104,7 @@ def _track(job: Job, order: Order, run: Run, progress: Progress) -> Outcome:
     with suppress(PasserbyError, FileNotFoundError):
         earlier = Run.read(output / folder.RUN_FILE)
     same = earlier if earlier and earlier.identity == run.identity and not order.overwrite else None
-    saved = journal.read("state", "witness") if same else None
+    saved = journal.read() if same else None
     if same and saved:
         run = replace(same, title=run.title, sources=run.sources)  # the footage may have moved
     elif same and same.complete and (output / PARQUET_FILE).exists():
@@ -143,6 +143,11 @@ def _check_free(job: Job, order: Order, run: Run, earlier: Run | None) -> None:
             continue
         before = earlier.identity if earlier and earlier.identity else run.identity
         changed = [name for name, value in run.identity.items() if before.get(name) != value]
+        if changed == [VERSION] and (order.output / JOURNAL_FILE).exists():
+            raise PasserbyError(
+                f"{order.output} has an unfinished run that only its own {VERSION} can go on with; "
+                "`passerby report` writes what it saved, and --overwrite tracks again"
+            )
         holds = f"{order.output} has results with another {', '.join(changed)}"
         raise PasserbyError(
             f"{holds if changed else f'{path} already exists'}; choose another folder, or give --overwrite"

@@ -1,17 +1,16 @@
 """What the tracks alone cannot tell later, noted during the one pass over the footage."""
 
-from dataclasses import replace
+from copy import deepcopy
+from typing import Any
 
 import numpy as np
 
 from passerby.finders import Given
 from passerby.passes import Pass, Step
 from passerby.pipeline import Job
-from passerby.results.run import Run
 from passerby.tracking.follow import Stretch
 from passerby.tracks import Footage
 from passerby.video.joined import Joined
-from passerby.video.scene import SceneSampler
 from passerby.video.source import Bookmark
 from passerby.video.watch import Watch
 
@@ -19,7 +18,7 @@ LINKS_KEPT = 50
 
 
 class Witness:
-    """Is saved with the tracks.
+    """Is saved with the state to go on from; its `notes` are saved in a form that lasts.
 
     Attributes:
         tracked: tracking has reached the footage's end.
@@ -27,7 +26,6 @@ class Witness:
     """
 
     def __init__(self, job: Job) -> None:
-        self.sampler = SceneSampler()
         self.tracked = False
         self.drawn: Bookmark = ()
         self._watch = Watch(job.footage.fps) if job.pictures else None
@@ -37,7 +35,8 @@ class Witness:
         self._offsets: list[float] = []
         self._joining: list[str] = []
 
-    def see(self, job: Job, state: Pass, step: Step) -> None:
+    def see(self, job: Job, state: Pass, step: Step) -> bool:
+        """Whether the step has a frame that shows the scene from the first view."""
         self._moving += int(state.follower.tracker.state.scene["moving"][0])
         for stretch in step.stretches:
             self.add(stretch)
@@ -48,8 +47,8 @@ class Witness:
                 isinstance(job.finder, Given) and len(boxes) > 0 and not np.array_equal(boxes, self._boxes)
             )
             self._boxes = boxes
-            if self._watch.see(step.frame, active=active) and not state.views.displaced:
-                self.sampler.see(step.frame)
+            return self._watch.see(step.frame, active=active) and not state.views.displaced
+        return False
 
     def add(self, stretch: Stretch) -> None:
         tracks = stretch.tracks
@@ -68,18 +67,17 @@ class Witness:
                 self._joining.append(f"They overlap, so {joined.frames_repeated:,} frames were left out.")
             self._offsets = list(joined.offsets) or self._offsets
 
-    def testify(self, run: Run, footage: Footage) -> Run:
-        """This uses the witness up."""
-        if self._watch:
-            self._watch.finish(footage)
-        return replace(
-            run,
-            duration=float(self._watch.duration) if self._watch else footage.frames / footage.fps,
-            gaps=list(self._watch.gaps) if self._watch else [],
-            links=self._links,
-            moving=self._moving / max(footage.frames, 1),
-            lost=self._lost,
-            damaged=self._damaged,
-            offsets=self._offsets,
-            joining=self._joining,
-        )
+    def notes(self, footage: Footage) -> dict[str, Any]:
+        """Fields of `Run`, as they would be if the footage ended here."""
+        notes = {
+            "links": self._links,
+            "moving": self._moving / max(footage.frames, 1),
+            "lost": self._lost,
+            "damaged": self._damaged,
+            "offsets": self._offsets,
+            "joining": self._joining,
+        }
+        if watch := deepcopy(self._watch):
+            watch.finish(footage)
+            notes |= {"duration": float(watch.duration), "gaps": watch.gaps}
+        return notes
