@@ -7,9 +7,9 @@ from passerby import saving
 
 if TYPE_CHECKING:
     from passerby.camera import Camera
-    from passerby.detection.detector import Detector
     from passerby.errors import PasserbyError
     from passerby.formats.files import load
+    from passerby.pairs.combined import Detector
     from passerby.people import People
     from passerby.pipeline import track
     from passerby.skeleton import JOINTS
@@ -34,7 +34,7 @@ __all__ = [
 _MODULES = {
     "JOINTS": "skeleton",
     "Camera": "camera",
-    "Detector": "detection.detector",
+    "Detector": "pairs.combined",
     "PasserbyError": "errors",
     "People": "people",
     "Tracker": "tracking.online",

@@ -33,7 +33,7 @@ def open_detector(model: Path | None, threads: int | None = None, exact: bool = 
         from passerby.pairs.detector import PairDetector
 
         return PairDetector(model), model
-    from passerby.detection.detector import Detector
+    from passerby.pairs.combined import Detector
 
     network = Detector(model, threads=threads, exact=exact)
     return network, network.model

@@ -58,6 +58,6 @@ def test_filters_for_other_features_are_refused(path, components):
 
 
 def test_either_kind_of_model_opens(path):
-    write_model(path, Model((blank("single", np.array([[0.0, 0, 4, 10]]), Hog.channels),), Hog.name))
+    write_model(path, Model((blank("single", np.array([[0.0, 0, 4, 10]]), Hog(), 99),), Hog.name))
     assert isinstance(open_detector(path)[0], PairDetector)
     assert isinstance(open_detector(None)[0], Detector)

@@ -19,7 +19,7 @@ def detect(
 ) -> None:
     """Find the people in photos, with their boxes and joints."""
     from passerby.cli.progress import progress_bar
-    from passerby.detection.detector import Detector
+    from passerby.pairs.combined import Detector
     from passerby.photos import detect_photos
 
     began = time.monotonic()

@@ -11,7 +11,8 @@ import numpy as np
 from numba import njit
 
 from passerby.arrays import FAST_MATH, Floats, Image, Ints
-from passerby.pairs.pyramid import Band, Level
+from passerby.pairs.perspective import STEP
+from passerby.pairs.pyramid import Band, Layout, Level
 from passerby.video.pictures import resize
 
 _CELL = 4  # pixels along a fine cell
@@ -21,6 +22,9 @@ _CHANNELS = 16  # the last is always zero, and rounds a cell up to whole vector 
 _MARGIN = 1  # empty coarse cells around a level, so that people at the picture's edge fit in a filter
 _CEILING, _GAIN = 0.2, np.float32(0.7)  # the gain gives a cell a length of about 1
 _FAINT = 400.0  # the energy of a block of sensor noise, which normalising should not bring up
+# Head, shoulders, and the right and then the left hip and foot.
+_BODY = (0.5, 0.06), (0.2, 0.24), (0.8, 0.24), (0.8, 0.55), (0.7, 0.92), (0.2, 0.55), (0.3, 0.92)
+_LEVELS = np.array([-2, -1, 0, 1, 2])  # steps from a person's height: the wrong sizes that they are told from
 
 
 class Hog:
@@ -28,7 +32,7 @@ class Hog:
 
     name = "hog-1"
     channels = _CHANNELS, _CHANNELS
-    person = 10.0
+    layout = Layout(person=10.0, surroundings=0.8, front=_BODY, behind=_BODY[:5])
     # Exact but for gradients that point straight up or down, which lie between two directions.
     mirror: Ints | None = np.concatenate(
         [-np.arange(_AXES) % _AXES, _AXES + (_ROUGH // 2 - np.arange(_ROUGH)) % _ROUGH, [_CHANNELS - 1]]
@@ -39,13 +43,18 @@ class Hog:
         for height, top, bottom in bands:
             first, last = np.clip([top, bottom], 0, len(image)).astype(int)
             size = np.array([image.shape[1], last - first])
-            cells = np.rint(size * self.person / height).astype(int)
+            cells = np.rint(size * self.layout.person / height).astype(int)
             if cells.min() > 0:
                 counts = _histograms(resize(image[first:last], *(2 * _CELL * cells)), _directions())
                 coarse, fine = _normalised(_halved(counts), _MARGIN), _normalised(counts, 2 * _MARGIN)
                 cell = size / cells
                 levels.append(Level(coarse, fine, cell, np.array([0, first]) - _MARGIN * cell))
         return levels
+
+    def example(self, image: Image, person: Floats, random: np.random.Generator) -> list[Level]:
+        # Real people fall anywhere between two levels.
+        heights = (person[3] - person[1]) * STEP ** (_LEVELS + random.uniform(-0.5, 0.5))
+        return self.pyramid(image, [Band(height) for height in heights])
 
 
 @cache

@@ -56,7 +56,8 @@ def train(
     if not 0 <= alpha <= 1:
         raise PasserbyError(f"alpha should be from 0 to 1, not {alpha}")
     components = [
-        blank(name, _typical(group, features.person), features.channels) for name, group in patterns.items()
+        blank(name, _typical(group, features.layout.person), features, _room(group))
+        for name, group in patterns.items()
     ]
     trainee = _Trainee(components, [*patterns.values(), empty], features.mirror, alpha)
     random = np.random.default_rng(0)
@@ -131,6 +132,11 @@ def _typical(examples: Sequence[Example], person: float) -> Floats:
         cell = cells[np.abs(np.log((front[3] - front[1]) / cells / person)).argmin()]
         boxes.append((example.people - np.tile(front[:2], 2)) / cell)
     return np.mean(boxes, axis=0)
+
+
+def _room(examples: Sequence[Example]) -> Ints:
+    """(2,) the cells across and down of the largest level."""
+    return np.max([level.coarse.shape[1::-1] for example in examples for level in example.pyramid], axis=0)
 
 
 def _with_regression(component: Component, rows: Sequence[tuple[Ints, Floats]]) -> Component:

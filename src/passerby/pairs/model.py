@@ -79,12 +79,18 @@ class Model:
         features: the name of those that it was trained on.
         even: the margin that is reported as a score of 0.5.
         handicap: taken off the margins of pairs, which real crowds raise more than rendered ones do.
+        basis: for a network's features, the (C + 1, channels) affine map that they are projected with.
     """
 
     components: tuple[Component, ...]
     features: str
     even: float = -0.6
     handicap: float = 0.4
+    basis: Floats | None = None
+
+    @property
+    def has_pairs(self) -> bool:
+        return any(len(component.people) > 1 for component in self.components)
 
 
 def pack(root: Floats, parts: Floats, springs: Floats, bias: float) -> Floats:

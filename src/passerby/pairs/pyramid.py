@@ -26,12 +26,30 @@ class Level:
         fine: (2H, 2W, D) float32 of the same area, which the part filters read.
         cell: (2,) width and height of a coarse cell, in the picture's pixels.
         origin: (2,) the pixel at which the first cell's top left corner lies.
+        panes: how many maps of equal height lie one below the other in it. Each is searched as if alone.
     """
 
     coarse: Floats
     fine: Floats
     cell: Floats
     origin: Floats
+    panes: int = 1
+
+
+class Layout(NamedTuple):
+    """The shape that a component starts with.
+
+    Attributes:
+        person: how many coarse cells tall a person is at the level that was made for their height.
+        surroundings: coarse cells that a root sees on each side of its people.
+        front: the centres of the parts on the front person, as shares of their box.
+        behind: and on a person who stands behind and to the right.
+    """
+
+    person: float
+    surroundings: float
+    front: tuple[tuple[float, float], ...]
+    behind: tuple[tuple[float, float], ...]
 
 
 class Features(Protocol):
@@ -40,14 +58,16 @@ class Features(Protocol):
     Attributes:
         name: tells it from every other kind and version, since filters suit only their own features.
         channels: of the coarse map and of the fine one.
-        person: how many coarse cells tall a person is at the level that was made for their height.
         mirror: the order of channels that mirrors a cell, in both maps; None if no order does.
     """
 
     name: str
     channels: tuple[int, int]
-    person: float
+    layout: Layout
     mirror: Ints | None
 
     def pyramid(self, image: Image, bands: Sequence[Band]) -> list[Level]:
         """Levels that between them serve the bands."""
+
+    def example(self, image: Image, person: Floats, random: np.random.Generator) -> list[Level]:
+        """The levels to train on, for a picture whose front person has the (4,) box."""

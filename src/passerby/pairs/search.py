@@ -55,12 +55,12 @@ class Search:
         """(H, W, V) scores of the views by their top left corner, and (2H, 2W, N) the parts' responses."""
         scores = filtering.correlate(level.coarse, self._roots) + self._biases
         responses = filtering.correlate(level.fine, self._parts)
-        responses[1 - PART :] = responses[:, 1 - PART :] = filtering.NOWHERE
+        # These rows are as many as a part can shift, so none reaches into another pane.
+        _rule_out_overhang(responses, level.panes, PART, PART)
         best = filtering.distance_transform(responses, self.costs)
         filtering.add_parts(scores, best, self._anchors, self._owners)
         for v, view in enumerate(self.views):
-            rows, columns = (max(scores.shape[k] + 1 - view.root.shape[k], 0) for k in (0, 1))
-            scores[rows:, :, v] = scores[:, columns:, v] = filtering.NOWHERE
+            _rule_out_overhang(scores[..., v], level.panes, *view.root.shape[:2])
         return scores, responses
 
 
@@ -84,6 +84,10 @@ class Placements:
 
     def __len__(self) -> int:
         return len(self.scores)
+
+    def __getitem__(self, which: Ints) -> Placements:
+        columns = self.level, self.corner, self.view, self.scores
+        return Placements(self.search, self.pyramid, self.responses, *(column[which] for column in columns))
 
     @property
     def types(self) -> Ints:
@@ -149,6 +153,13 @@ class Placements:
         table = np.reshape([(level.cell, level.origin) for level in self.pyramid], (-1, 2, 2))
         cell, origin = (np.tile(column, 2).take(self.level, axis=0) for column in table.swapaxes(0, 1))
         return cell, origin + np.hstack([self.corner, self.corner]) * cell
+
+
+def _rule_out_overhang(responses: Floats, panes: int, height: int, width: int) -> None:
+    """Mark the places at which a filter of that size does not fit in its pane."""
+    stack = responses.reshape(panes, -1, *responses.shape[1:])
+    rows, columns = max(stack.shape[1] + 1 - height, 0), max(stack.shape[2] + 1 - width, 0)
+    stack[:, rows:] = stack[:, :, columns:] = filtering.NOWHERE
 
 
 def _bank(filters: Sequence[Floats]) -> Floats:

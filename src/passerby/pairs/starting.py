@@ -2,23 +2,20 @@
 
 import numpy as np
 
-from passerby.arrays import Floats
+from passerby.arrays import Floats, Ints
 from passerby.pairs.model import PART, Component, around
+from passerby.pairs.pyramid import Features
 
-_SURROUNDINGS = 0.8  # coarse cells that a root sees on each side of its people
-# The parts' centres as shares of a box: head, shoulders, and the right and then the left hip and foot.
-_BODY = np.array([(0.5, 0.06), (0.2, 0.24), (0.8, 0.24), (0.8, 0.55), (0.7, 0.92), (0.2, 0.55), (0.3, 0.92)])
-_SHOWN_BEHIND = 5  # the first of them, which show of a person who stands behind and to the right
 _STIFFNESS = 0.05
 
 
-def blank(name: str, people: Floats, channels: tuple[int, int]) -> Component:
-    """A component with zero weights for (K, 4) people, given in coarse cells."""
-    outline = around(people)
-    size = np.rint(outline[2:] - outline[:2] + 2 * _SURROUNDINGS).astype(int)
+def blank(name: str, people: Floats, features: Features, room: Ints) -> Component:
+    """A component with zero weights for (K, 4) people, given in coarse cells, in at most (2,) `room`."""
+    layout, channels, outline = features.layout, features.channels, around(people)
+    size = np.rint(outline[2:] - outline[:2] + 2 * layout.surroundings).astype(int).clip(PART // 2, room)
     people = people + np.tile((size - outline[:2] - outline[2:]) / 2, 2)
-    centres = people[:, None, :2] + _BODY * (people[:, None, 2:] - people[:, None, :2])
-    centres = centres.reshape(-1, 2)[: len(_BODY) + _SHOWN_BEHIND]
+    shares = zip(people, (layout.front, layout.behind), strict=False)
+    centres = np.concatenate([box[:2] + np.multiply(own, box[2:] - box[:2]) for box, own in shares])
     anchors = np.unique(np.rint(centres - PART / 4).astype(np.int64).clip(0, size - PART // 2), axis=0)
     return Component(
         name=name,

@@ -1,0 +1,81 @@
+"""The network, together with any pair filters that its model file carries."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from passerby.appearance import describe
+from passerby.boxes import iou_matrix
+from passerby.detection import detector
+from passerby.detection.grouping import Earlier
+from passerby.detection.model import SHIPPED
+from passerby.detection.runtime import Output
+from passerby.detection.scales import SAME_PERSON
+from passerby.pairs.attachment import attached
+from passerby.people import People
+from passerby.video.pictures import to_rgb
+from passerby.video.source import Frame
+
+
+class Detector(detector.Detector):
+    """Finds people with THOPA-net. Pair filters in the model file add those whom it misses behind others.
+
+    Args:
+        model: a file from `passerby train` or `passerby adapt`; by default the one in the package.
+        threads: for the network; by default one for each core.
+        exact: run in floating point, which is slower than 8 bits.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
+    ) -> None:
+        path = SHIPPED if model is None else Path(model)
+        self._behind = None
+        if attached(path) is not None:  # a plain network loads none of the search
+            from passerby.pairs.behind import Behind
+            from passerby.pairs.model_file import read_from_network
+
+            pairs = read_from_network(path)
+            self._behind = Behind(pairs) if pairs and pairs.has_pairs else None
+        self._needs_trunk = self._behind is not None
+        super().__init__(path, threads=threads, exact=exact)
+
+    def __call__(self, picture: Frame | ArrayLike) -> People:
+        """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
+        people = super().__call__(picture)
+        if self._behind is None:
+            return people
+        if not isinstance(picture, Frame):
+            people = self._with_those_set_aside(people, picture)
+        return replace(people, seen=None)
+
+    def _decoded(
+        self, output: Output, interval: float | None = None, earlier: Earlier | None = None
+    ) -> People:
+        """Until `__call__` returns, `seen` tells the network's own people from the added ones."""
+        own = super()._decoded(output, interval, earlier)
+        if self._behind is None:
+            return own
+        people = People.concatenate([own, self._behind(output, own)])
+        return People.adopt({**people.columns(), "seen": np.arange(len(people)) < len(own)})
+
+    def _glance(self, frame: Frame) -> People:
+        """The network's own people. A photo's close looks would not find the others again, and drop them."""
+        people = super()._glance(frame)
+        if people.seen is None:
+            return people
+        self._set_aside = people[~people.seen]
+        return people[people.seen]
+
+    def _with_those_set_aside(self, own: People, photo: ArrayLike) -> People:
+        added = self._set_aside
+        better = own.scores >= added.scores[:, None]
+        added = added[~(better & (iou_matrix(added.boxes, own.boxes) > SAME_PERSON)).any(axis=1)]
+        added = replace(added, appearance=describe(to_rgb(photo), added.boxes, added.joints, added.hidden))
+        people = People.concatenate([own, added])
+        return people[np.argsort(-people.scores, kind="stable")]
