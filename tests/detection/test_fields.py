@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from passerby.boxes import centres, iou_matrix
 from passerby.detection.decode import decode
 from passerby.detection.encode import encode
-from passerby.detection.fields import OFFSETS
+from passerby.detection.fields import OFFSETS, by_cell
 from passerby.detection.grouping import Earlier, line_integral, path_integral
 from passerby.detection.labels import HIDDEN, UNKNOWN, VISIBLE, Labels
 from passerby.skeleton import JOINTS, LIMBS
@@ -103,7 +103,7 @@ def test_limb_fields_choose_between_two_wrists():
 
 def test_the_line_integral_is_the_cosine_to_the_limb():
     labels = person(150, 40, 240)
-    limbs, thigh = encode(labels, SIZE)[0].limbs, LIMBS.index((8, 9))
+    limbs, thigh = by_cell(encode(labels, SIZE)[0].limbs), LIMBS.index((8, 9))
     hip, knee = labels.joints[0, [8, 9]]
     assert line_integral(limbs, thigh, *hip, *(knee - hip)) == pytest.approx(1, abs=1e-5)
     assert line_integral(limbs, thigh, *knee, *(hip - knee)) == pytest.approx(-1, abs=1e-5)
@@ -155,7 +155,7 @@ def test_mirrored_fields_are_the_fields_of_the_mirror_image(seed):
 def test_the_path_integral_is_one_for_the_true_way_back_and_less_for_any_other(way):
     labels = person(150, 40, 240)
     labels.previous[:] += way
-    motion, knee = encode(labels, SIZE)[0].motion, labels.joints[0, 9]
+    motion, knee = by_cell(encode(labels, SIZE)[0].motion), labels.joints[0, 9]
     assert path_integral(motion, 9, *knee, *map(float, way)) == pytest.approx(1)
     for other in ((-12.0, 4.0), (6.0, -2.0), (72.0, -24.0)):
         assert path_integral(motion, 9, *knee, *other) < 0.4

@@ -10,12 +10,12 @@ def ages(fps, frames):
     """How old each recalled frame is, after `frames` frames whose features are their own times."""
     memory = Memory()
     for n in range(frames):
-        memory.add(n / fps, np.full((1, 1), n / fps))
+        memory.add(n / fps, n / fps)
     recalled = memory.recall(frames / fps)
     if recalled is None:
         return None
-    assert recalled[1] == pytest.approx(frames / fps - recalled[0][0, 0])
-    return frames / fps - recalled[0][0]
+    assert recalled[1] == pytest.approx(frames / fps - recalled[0][0])
+    return frames / fps - np.array(recalled[0])
 
 
 @given(st.floats(7, 240))

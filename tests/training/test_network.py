@@ -6,12 +6,12 @@ import onnxruntime
 import pytest
 import torch
 
-from passerby.detection.model import SHIPPED, read_model
-from passerby.detection.quantise import quantised
-from passerby.detection.runtime import feed, open_session
+from passerby.detection.model import SHIPPED
+from passerby.detection.runtime import Runner
 from passerby.skeleton import JOINTS
 from passerby.training import export
 from passerby.training.depthwise import QuickDepthwise, use_quick_depthwise
+from passerby.training.export import feed
 from passerby.training.network import Architecture, Network
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8).repeat(8, 0).repeat(8, 1)
@@ -51,12 +51,13 @@ def test_other_architectures_are_stored_whole_and_run_in_8_bits(architecture, tm
     assert (again.architecture, record.data, record.crops_seen) == (architecture, ["a"], 7)
     torch.testing.assert_close(again.state_dict(), network.state_dict(), rtol=0, atol=0)
     inputs = clip_inputs(network)
-    four_channels = {**inputs, "image": inputs["image"][..., [0, 1, 2, 0]]}
     with torch.no_grad():
         newest = network.recall(CLIPS[:, :1]).numpy()
     np.testing.assert_allclose(newest, outputs(network, inputs)[-1], atol=1e-5)
-    narrow = open_session(quantised(*read_model(tmp_path / "m"))).run(None, four_channels)
-    assert np.corrcoef(outputs(network, inputs)[1].ravel(), narrow[1].ravel())[0, 1] > 0.98
+    run = Runner(tmp_path / "m", threads=1, exact=False)
+    narrow = run(IMAGE, [run(frame.numpy()).memory for frame in CLIPS[0, 1:]]).fields
+    for exact, field in zip(outputs(network, inputs)[1::2], narrow[1::2], strict=False):
+        assert np.corrcoef(exact.ravel(), field.ravel())[0, 1] > 0.98
 
 
 def test_the_time_linker_changes_a_clip_and_is_skipped_for_a_photo():

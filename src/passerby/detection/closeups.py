@@ -40,9 +40,9 @@ def _look(person: People, photo: Image, run: Runner) -> People:
     size = SIZE_STEP * np.ceil((scale * (box[0, 2:] - box[0, :2]) + MARGIN) / SIZE_STEP).astype(int)
     window = np.maximum(1, np.rint(size / scale)).astype(int)
     corner = np.rint(centres(box)[0] - window / 2).astype(int)
-    image = resize(_cut(photo, corner, window), *size.tolist())
-    views = run(image).fields, run(np.ascontiguousarray(image[:, ::-1])).fields.mirrored()
-    fields = Fields(*(np.ascontiguousarray((a + b) / 2) for a, b in zip(*views, strict=True)))
+    image = resize(_cut(photo, corner, window, run.record.mean), *size.tolist())
+    views = run(image).fields, run(image[:, ::-1]).fields.mirrored()
+    fields = Fields(*((a + b) / 2 for a, b in zip(*views, strict=True)))
     found = decode(fields).moved(window / size, corner)
     overlaps = iou_matrix(box, found.boxes.clip(0, frame))[0]
     best = np.argsort(-(overlaps**2) * found.scores)[:1]
@@ -50,8 +50,8 @@ def _look(person: People, photo: Image, run: Runner) -> People:
     return replace(found, scores=found.scores ** (1 - FIRST_SHARE) * person.scores**FIRST_SHARE)
 
 
-def _cut(photo: Image, corner: Floats, window: Floats) -> Image:
+def _cut(photo: Image, corner: Floats, window: Floats, grey: float) -> Image:
     """A window on the photo, grey where it reaches beyond it."""
     shift = np.column_stack([np.eye(2), -corner])
-    cut = cv2.warpAffine(photo, shift, window.tolist(), flags=cv2.INTER_NEAREST, borderValue=(114, 114, 114))
+    cut = cv2.warpAffine(photo, shift, window.tolist(), flags=cv2.INTER_NEAREST, borderValue=[grey] * 3)
     return np.asarray(cut, np.uint8)

@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
-from passerby.arrays import Floats
+from passerby.arrays import Floats, Ints
+from passerby.compiled import inner, kernel
 from passerby.detection.fields import (
     JOINT_COUNT,
     MOTION_UNIT,
@@ -15,6 +15,7 @@ from passerby.detection.fields import (
     VISIBLE_BOX,
     WHOLE_BOX,
     Fields,
+    by_cell,
 )
 from passerby.detection.grouping import Earlier, group_joints
 from passerby.people import People
@@ -42,40 +43,47 @@ def _ways_back(motion: Floats, joints: Floats) -> Floats:
     """(N, 14, 2) each joint's temporal affinity field where it is, in pixels; NaN outside the picture."""
     columns, rows = np.floor(joints / STRIDE).astype(int).transpose(2, 0, 1)
     inside = (rows >= 0) & (rows < motion.shape[1]) & (columns >= 0) & (columns < motion.shape[2])
-    pairs = motion.reshape(JOINT_COUNT, 2, *motion.shape[1:])
-    ways = pairs[np.arange(JOINT_COUNT), :, rows * inside, columns * inside]
+    pairs = by_cell(motion).reshape(*motion.shape[1:], JOINT_COUNT, 2)
+    ways = pairs[rows * inside, columns * inside, np.arange(JOINT_COUNT)]
     return np.where(inside[..., None], MOTION_UNIT * ways, np.nan)
 
 
-@numba.njit(cache=True, nogil=True)
+@inner
 def _box(body: Floats, first: int, row: int, column: int) -> tuple[float, float, float, float]:
-    width = TYPICAL_SIDE * math.exp(body[first + 2, row, column])
-    height = TYPICAL_SIDE * math.exp(body[first + 3, row, column])
-    x = (column + 0.5) * STRIDE + width * body[first, row, column]
-    y = (row + 0.5) * STRIDE + height * body[first + 1, row, column]
+    width = TYPICAL_SIDE * math.exp(body[row, column, first + 2])
+    height = TYPICAL_SIDE * math.exp(body[row, column, first + 3])
+    x = (column + 0.5) * STRIDE + width * body[row, column, first]
+    y = (row + 0.5) * STRIDE + height * body[row, column, first + 1]
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
-@numba.njit(cache=True, nogil=True)
+@inner
 def _overlap(a: tuple[float, float, float, float], b: tuple[float, float, float, float]) -> float:
     shared = max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))
     return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
 
 
-@numba.njit(cache=True, nogil=True)
 def _find_people(centre: Floats, body: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Each person's score, visible box, whole box and guessed joints, averaged over the cells that agree."""
-    rows, columns = centre.shape
+    centre = np.ascontiguousarray(centre, np.float32)
     cells = np.flatnonzero(centre >= LOWEST_SCORE)
-    cells = cells[np.argsort(-centre.ravel()[cells])]
-    scores = np.zeros(len(cells))
-    sums = np.zeros((len(cells), len(body)))
-    seeds: list[tuple[float, float, float, float]] = [(0.0, 0.0, 0.0, 0.0) for _ in range(0)]
+    cells = cells[np.argsort(-centre.ravel()[cells], kind="stable")]
+    found = np.empty((len(cells), len(body)))
+    count = _gather(centre, by_cell(body), cells, np.empty((len(cells), 4)), found)
+    return centre.ravel()[cells[:count]], *np.split(found[:count], [WHOLE_BOX, OFFSETS], axis=1)
+
+
+@kernel
+def _gather(centre: Floats, body: Floats, cells: Ints, seeds: Floats, found: Floats) -> int:
+    """Keep the `cells` that are people, with their own boxes in `seeds` and their neighbours' in `found`."""
+    rows, columns = centre.shape
+    count = 0
     for cell in cells:
-        row, column = divmod(cell, columns)
+        row, column = cell // columns, cell % columns
         box = _box(body, VISIBLE_BOX, row, column)
-        total, votes, is_peak = sums[len(seeds)], 0.0, True
-        total[:] = 0
+        total, votes, is_peak = found[count], 0.0, True
+        for k in range(len(total)):
+            total[k] = 0
         for r in range(max(0, row - 1), min(rows, row + 2)):
             for c in range(max(0, column - 1), min(columns, column + 2)):
                 other = _box(body, VISIBLE_BOX, r, c)
@@ -83,22 +91,22 @@ def _find_people(centre: Floats, body: Floats) -> tuple[Floats, Floats, Floats, 
                 # A stronger neighbour that speaks of someone else does not hide this person.
                 is_peak &= centre[r, c] <= centre[row, column] or overlap < SAME_AS_NEIGHBOUR
                 if is_peak and overlap > SAME_AS_PERSON:
-                    vote = float(centre[r, c]) ** 2
+                    vote = float(centre[r, c] * centre[r, c])
                     votes += vote
                     whole = _box(body, WHOLE_BOX, r, c)
                     for k in range(4):
                         total[VISIBLE_BOX + k] += vote * other[k]
                         total[WHOLE_BOX + k] += vote * whole[k]
                     unit = math.sqrt((other[2] - other[0]) * (other[3] - other[1]))
-                    for k in range(OFFSETS, len(body), 2):
-                        total[k] += vote * ((c + 0.5) * STRIDE + unit * body[k, r, c])
-                        total[k + 1] += vote * ((r + 0.5) * STRIDE + unit * body[k + 1, r, c])
-        for seed in seeds:
-            is_peak = is_peak and _overlap(box, seed) < SAME_AS_PERSON
+                    for k in range(OFFSETS, len(total), 2):
+                        total[k] += vote * ((c + 0.5) * STRIDE + unit * body[r, c, k])
+                        total[k + 1] += vote * ((r + 0.5) * STRIDE + unit * body[r, c, k + 1])
+        for n in range(count if is_peak else 0):
+            is_peak &= _overlap(box, (seeds[n, 0], seeds[n, 1], seeds[n, 2], seeds[n, 3])) < SAME_AS_PERSON
         if is_peak:
             for k in range(len(total)):
                 total[k] /= votes
-            scores[len(seeds)] = centre[row, column]
-            seeds.append(box)
-    found = sums[: len(seeds)]
-    return scores[: len(seeds)], found[:, :WHOLE_BOX], found[:, WHOLE_BOX:OFFSETS], found[:, OFFSETS:]
+            seeds[count, 0], seeds[count, 1], seeds[count, 2], seeds[count, 3] = box
+            cells[count] = cell
+            count += 1
+    return count

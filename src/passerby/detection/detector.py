@@ -22,6 +22,7 @@ from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED
 from passerby.detection.runtime import Output, Runner
 from passerby.detection.scales import SURE, discounted, merge, survey_scales, working_scales
+from passerby.detection.windows import Windows
 from passerby.people import People
 from passerby.video.pictures import to_rgb
 from passerby.video.source import Frame
@@ -36,7 +37,7 @@ class Detector:
     Args:
         model: a file from `passerby train`; by default the one in the package.
         threads: for the network; by default one for each core.
-        exact: run in floating point, which is slower than 8 bits.
+        exact: run in floating point and on the whole of every frame, which is slower.
     """
 
     _needs_trunk = False
@@ -50,7 +51,8 @@ class Detector:
         self._surveys: deque[Floats] = deque(maxlen=SURVEYS_KEPT)
         self._size = (0, 0)
         self._scales: list[float] = []
-        self._memories: list[Memory] = []
+        self._exact = exact
+        self._histories: list[tuple[Memory, Windows]] = []
         self._time = -math.inf
         self._next_survey: float | None = None
 
@@ -67,7 +69,8 @@ class Detector:
             self._next_survey = picture.time + SURVEY_SECONDS
             self._note([picture])
         self._time = picture.time
-        found = [self._follow(picture, *pair) for pair in zip(self._scales, self._memories, strict=True)]
+        pairs = zip(self._scales, self._histories, strict=True)
+        found = [self._follow(picture, scale, *history) for scale, history in pairs]
         people = discounted(merge(found, self._scales), self._scales[0])
         return replace(people, boxes=loosened(people.boxes))
 
@@ -85,7 +88,10 @@ class Detector:
     def restore(self, resolution: tuple[Any, ...]) -> None:
         surveys, self._size, self._scales, self._time, self._next_survey = resolution
         self._surveys = deque(surveys, SURVEYS_KEPT)
-        self._memories = [Memory() for _ in self._scales]
+        self._forget()
+
+    def _forget(self) -> None:
+        self._histories = [(Memory(), Windows(self._run)) for _ in self._scales]
 
     def _note(self, frames: Iterable[Frame]) -> None:
         for frame in frames:
@@ -95,7 +101,8 @@ class Detector:
             scales = working_scales(np.concatenate(self._surveys), self._size)
             # A new resolution makes the time linker forget, so a small change is not worth it.
             if len(scales) != len(self._scales) or not np.allclose(scales, self._scales, rtol=0.2):
-                self._scales, self._memories = scales, [Memory() for _ in scales]
+                self._scales = scales
+                self._forget()
 
     def _heights(self, frame: Frame) -> Floats:
         people = self._glance(frame)
@@ -109,11 +116,12 @@ class Detector:
         images = (_scaled(frame, scale) for scale in scales)
         return merge([_in_frame(self._decoded(self._run(image)), image, frame) for image in images], scales)
 
-    def _follow(self, frame: Frame, scale: float, memory: Memory) -> People:
+    def _follow(self, frame: Frame, scale: float, memory: Memory, windows: Windows) -> People:
         image = _scaled(frame, scale)
-        past, interval, earlier = memory.recall(frame.time) or (None, None, None)
-        output = self._run(image, past)
+        past, interval, earlier = memory.recall(frame.time) or ([], None, None)
+        output = self._run(image, past) if self._exact else windows(image, past, frame.time)
         people = self._decoded(output, interval, earlier)
+        windows.watch(people)
         memory.add(frame.time, output.memory, Earlier.of(people, output.fields))
         return _in_frame(_described(people, image), image, frame)
 

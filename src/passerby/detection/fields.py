@@ -64,3 +64,8 @@ def _mirrored_vectors(field: Floats, twins: list[int]) -> Floats:
     vectors = field.reshape(-1, 2, *field.shape[1:])[twins]
     vectors[:, 0] *= -1
     return vectors.reshape(field.shape)
+
+
+def by_cell(field: Floats) -> Floats:
+    """A field as (rows, columns, channels), for compiled code. The network's are so in memory already."""
+    return np.ascontiguousarray(field.transpose(1, 2, 0), np.float32)

@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from passerby.arrays import Bools, Floats, Ints
-from passerby.detection.fields import HEAT_STRIDE, JOINT_COUNT, MOTION_UNIT, STRIDE, Fields
-from passerby.detection.peaks import PEAKS, find_peaks, settled
+from passerby.arrays import Bools, Floats
+from passerby.compiled import inner, kernel
+from passerby.detection.fields import HEAT_STRIDE, JOINT_COUNT, MOTION_UNIT, STRIDE, Fields, by_cell
+from passerby.detection.peaks import CANDIDATE, PEAKS, find_peaks, settled
 from passerby.people import People
 from passerby.skeleton import LIMBS
 
@@ -40,22 +40,27 @@ def group_joints(
 ) -> tuple[Floats, Floats, Bools]:
     """The joints, their scores and their hidden flags, for people who are listed surest first."""
     earlier = earlier or Earlier(np.empty((0, JOINT_COUNT, 2), np.float32), fields.limbs)
-    return _group(fields.heat, fields.limbs, fields.motion, visible, whole, guesses, *earlier)
+    count = len(whole), JOINT_COUNT
+    joints, scores, hidden = np.zeros((*count, 2)), np.zeros(count), np.zeros(count, bool)
+    maps = map(by_cell, (fields.heat, fields.limbs, fields.motion, earlier.limbs))
+    lists = (np.ascontiguousarray(rows, np.float64) for rows in (earlier.joints, visible, whole, guesses))
+    _group(*maps, *lists, np.zeros((JOINT_COUNT, PEAKS), CANDIDATE), joints, scores, hidden)
+    return joints, scores, hidden
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def line_integral(limbs: Floats, limb: int, x: float, y: float, dx: float, dy: float) -> float:
     """Eq. 4: how well a limb's field agrees, on average, with the segment from x, y to x + dx, y + dy."""
     total = 0.0
     for k in range(SAMPLES):
         along = (k + 0.5) / SAMPLES
         row, column = math.floor((y + along * dy) / STRIDE), math.floor((x + along * dx) / STRIDE)
-        if 0 <= row < limbs.shape[1] and 0 <= column < limbs.shape[2]:
-            total += limbs[2 * limb, row, column] * dx + limbs[2 * limb + 1, row, column] * dy
+        if 0 <= row < limbs.shape[0] and 0 <= column < limbs.shape[1]:
+            total += limbs[row, column, 2 * limb] * dx + limbs[row, column, 2 * limb + 1] * dy
     return total / SAMPLES / max(math.hypot(dx, dy), 1e-6)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def path_integral(motion: Floats, joint: int, x: float, y: float, dx: float, dy: float) -> float:
     """Eq. 5: how well a joint's temporal field agrees with the way back from x, y to x + dx, y + dy.
 
@@ -65,16 +70,16 @@ def path_integral(motion: Floats, joint: int, x: float, y: float, dx: float, dy:
     for k in range(SAMPLES):
         along = (k + 0.5) / SAMPLES
         row, column = math.floor((y + along * dy) / STRIDE), math.floor((x + along * dx) / STRIDE)
-        if 0 <= row < motion.shape[1] and 0 <= column < motion.shape[2]:
+        if 0 <= row < motion.shape[0] and 0 <= column < motion.shape[1]:
             u, v = (
-                MOTION_UNIT * motion[2 * joint, row, column],
-                MOTION_UNIT * motion[2 * joint + 1, row, column],
+                MOTION_UNIT * motion[row, column, 2 * joint],
+                MOTION_UNIT * motion[row, column, 2 * joint + 1],
             )
             total += (u * dx + v * dy + BLUR**2) / (max(u * u + v * v, dx * dx + dy * dy) + BLUR**2)
     return total / SAMPLES
 
 
-@numba.njit(cache=True, nogil=True)
+@inner
 def _origin(motion: Floats, before: Floats, joint: int, x: float, y: float, reach: float) -> int:
     """Eq. 7: whose joint in the previous frame the peak at x, y most likely was; -1 if nobody's."""
     origin, best = -1, 0.5
@@ -87,80 +92,75 @@ def _origin(motion: Floats, before: Floats, joint: int, x: float, y: float, reac
     return origin
 
 
-@numba.njit(cache=True, nogil=True)
-def _best_skeleton(
-    limbs: Floats,
-    peaks: Floats,
-    counts: Ints,
-    worth: Floats,
-    origins: Ints,
-    before: Floats,
-    limbs_before: Floats,
-) -> Ints:
-    """The peak of each joint that maximises Eq. 6's sum plus `worth`: exactly, as the limbs form a tree."""
-    best_child = np.zeros((JOINT_COUNT, PEAKS), np.int64)
+@inner
+def _best_skeleton(limbs: Floats, limbs_before: Floats, before: Floats, peaks: np.ndarray) -> None:
+    """Choose the peaks that maximise Eq. 6's sum plus their `worth`: exactly, as the limbs form a tree.
+
+    A joint's slot m has the best `reply` to its parent's peak m. In the end, slot 0 has the choice.
+    """
     for limb in range(len(LIMBS) - 1, -1, -1):
         parent, child = LIMBS[limb]
-        for m in range(counts[parent]):
-            best = -np.inf
-            for n in range(counts[child]):
-                x, y = peaks[parent, m, 0], peaks[parent, m, 1]
-                agreement = line_integral(limbs, limb, x, y, peaks[child, n, 0] - x, peaks[child, n, 1] - y)
-                one, other = origins[parent, m], origins[child, n]
-                if one >= 0 and other >= 0:
-                    x, y = np.float64(before[one, parent, 0]), np.float64(before[one, parent, 1])
-                    dx, dy = before[other, child, 0] - x, before[other, child, 1] - y
+        for m in range(PEAKS):
+            one, best = peaks[parent, m], -np.inf
+            for n in range(PEAKS):
+                other = peaks[child, n]
+                if not (one.strength and other.strength):
+                    break
+                agreement = line_integral(limbs, limb, one.x, one.y, other.x - one.x, other.y - one.y)
+                if one.origin >= 0 and other.origin >= 0:
+                    x, y = before[one.origin, parent, 0], before[one.origin, parent, 1]
+                    dx, dy = before[other.origin, child, 0] - x, before[other.origin, child, 1] - y
                     agreement += ALPHA * line_integral(limbs_before, limb, x, y, dx, dy)
-                if worth[child, n] + LIMB_WEIGHT * agreement > best:
-                    best, best_child[child, m] = worth[child, n] + LIMB_WEIGHT * agreement, n
-            worth[parent, m] += best
-    chosen = np.zeros(JOINT_COUNT, np.int64)
-    root = LIMBS[0][0]
-    for m in range(counts[root]):
-        if worth[root, m] > worth[root, chosen[root]]:
-            chosen[root] = m
+                if other.worth + LIMB_WEIGHT * agreement > best:
+                    best, peaks[child, m].reply = other.worth + LIMB_WEIGHT * agreement, n
+            one.worth += best
+    root, chosen = LIMBS[0][0], 0
+    for m in range(PEAKS):
+        if peaks[root, m].worth > peaks[root, chosen].worth:
+            chosen = m
+    peaks[root, 0].reply = chosen
     for parent, child in LIMBS:
-        chosen[child] = best_child[child, chosen[parent]]
-    return chosen
+        peaks[child, 0].reply = peaks[child, peaks[parent, 0].reply].reply
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _group(
     heat: Floats,
     limbs: Floats,
     motion: Floats,
+    limbs_before: Floats,
+    before: Floats,
     visible: Floats,
     whole: Floats,
     guesses: Floats,
-    before: Floats,
-    limbs_before: Floats,
-) -> tuple[Floats, Floats, Bools]:
-    joints = np.zeros((len(whole), JOINT_COUNT, 2))
-    scores = np.zeros((len(whole), JOINT_COUNT))
-    hidden = np.zeros((len(whole), JOINT_COUNT), np.bool_)
-    peaks, worth = np.zeros((JOINT_COUNT, PEAKS, 3)), np.zeros((JOINT_COUNT, PEAKS))
-    counts, origins = np.zeros(JOINT_COUNT, np.int64), np.zeros((JOINT_COUNT, PEAKS), np.int64)
+    peaks: np.ndarray,
+    joints: Floats,
+    scores: Floats,
+    hidden: Bools,
+) -> None:
     for n in range(len(whole)):
         width, height = whole[n, 2] - whole[n, 0], whole[n, 3] - whole[n, 1]
         size = max(height, width, 1.7 * math.sqrt(width * height))
         for j in range(JOINT_COUNT):
-            counts[j] = find_peaks(
-                heat, j, guesses[n, 2 * j], guesses[n, 2 * j + 1], GUESS_ERRORS[j] * size, peaks[j]
-            )
-            for m in range(counts[j]):
-                x, y = peaks[j, m, 0], peaks[j, m, 1]
-                origins[j, m] = _origin(motion, before, j, x, y, size)
-                worth[j, m] = math.log(peaks[j, m, 2])
+            find_peaks(heat, j, guesses[n, 2 * j], guesses[n, 2 * j + 1], GUESS_ERRORS[j] * size, peaks[j])
+            for m in range(PEAKS):
+                peak = peaks[j, m]
+                if not peak.strength:
+                    break
+                peak.origin, peak.worth = (
+                    _origin(motion, before, j, peak.x, peak.y, size),
+                    math.log(peak.strength),
+                )
                 for surer in range(n):
-                    if (x - joints[surer, j, 0]) ** 2 + (y - joints[surer, j, 1]) ** 2 < HEAT_STRIDE**2:
-                        worth[j, m] += math.log(TAKEN)
+                    if (peak.x - joints[surer, j, 0]) ** 2 + (
+                        peak.y - joints[surer, j, 1]
+                    ) ** 2 < HEAT_STRIDE**2:
+                        peak.worth += math.log(TAKEN)
                         break
-        chosen = _best_skeleton(limbs, peaks, counts, worth, origins, before, limbs_before)
+        _best_skeleton(limbs, limbs_before, before, peaks)
         for j in range(JOINT_COUNT):
-            x, y, scores[n, j], covered = settled(
-                heat, j, peaks[j, chosen[j], 0], peaks[j, chosen[j], 1], size
-            )
+            peak = peaks[j, peaks[j, 0].reply]
+            x, y, scores[n, j], covered = settled(heat, j, peak.x, peak.y, size)
             joints[n, j, 0], joints[n, j, 1] = x, y
             beyond = max(visible[n, 0] - x, x - visible[n, 2], visible[n, 1] - y, y - visible[n, 3])
             hidden[n, j] = covered > HIDDEN_SHARE or beyond > 0.05 * size
-    return joints, scores, hidden

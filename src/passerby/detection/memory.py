@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passerby.arrays import Floats
 from passerby.detection.fields import CLIP_FRAMES, CLIP_STEP, LONGEST_CLIP_STEP
 from passerby.detection.grouping import Earlier
 
@@ -16,7 +15,7 @@ _KEPT_SECONDS = 1.4 * (CLIP_FRAMES - 1) * CLIP_STEP  # the nearest step is at mo
 class Past(NamedTuple):
     """Frames at even steps back, newest first; the step in seconds; and what was found one step back."""
 
-    features: Floats
+    features: list[np.ndarray]
     step: float
     earlier: Earlier | None
 
@@ -24,7 +23,7 @@ class Past(NamedTuple):
 @dataclass
 class _Moment:
     time: float
-    features: Floats
+    features: np.ndarray
     found: Earlier | None
 
 
@@ -34,7 +33,7 @@ class Memory:
     def __init__(self) -> None:
         self._moments: deque[_Moment] = deque()
 
-    def add(self, time: float, features: Floats, found: Earlier | None = None) -> None:
+    def add(self, time: float, features: np.ndarray, found: Earlier | None = None) -> None:
         moments = self._moments
         # Of very fast video, 60 frames a second are plenty to choose from.
         if moments and time - moments[-1].time < 1 / 61:
@@ -58,6 +57,4 @@ class Memory:
         picks = [
             self._moments[k] for k in np.abs(ages - step * np.arange(1, CLIP_FRAMES)[:, None]).argmin(axis=1)
         ]
-        return Past(
-            np.concatenate([moment.features for moment in picks], axis=1), float(step), picks[0].found
-        )
+        return Past([moment.features for moment in picks], float(step), picks[0].found)

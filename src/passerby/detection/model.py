@@ -1,15 +1,18 @@
 """The model file: one ONNX graph that runs as it is, describes itself, and that training resumes from."""
 
+from __future__ import annotations
+
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
-
-import onnx
-from google.protobuf.message import DecodeError
+from typing import TYPE_CHECKING, Any
 
 from passerby.errors import PasserbyError, check_version
 from passerby.files import whole_file
+
+if TYPE_CHECKING:  # it is slow to import, and the shipped model runs without it
+    import onnx
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("thopa.onnx")
@@ -41,16 +44,32 @@ class Record:
 
 
 def read_model(path: Path) -> tuple[onnx.ModelProto, Record]:
+    import onnx
+    from google.protobuf.message import DecodeError
+
     try:
         model = onnx.load_model_from_string(path.read_bytes())
-        facts = json.loads({entry.key: entry.value for entry in model.metadata_props}[_KEY])
+    except DecodeError as error:
+        raise _foreign(path) from error
+    return model, record_in({entry.key: entry.value for entry in model.metadata_props}, path)
+
+
+def record_in(metadata: Mapping[str, str], path: Path) -> Record:
+    try:
+        facts = json.loads(metadata[_KEY])
         check_version(path, "model", facts.pop("format_version"), FORMAT_VERSION)
-        return model, Record(**facts)
-    except (DecodeError, KeyError, TypeError, ValueError) as error:
-        raise PasserbyError(f"{path} is not a passerby model; make one with `passerby train`") from error
+        return Record(**facts)
+    except (KeyError, TypeError, ValueError) as error:
+        raise _foreign(path) from error
+
+
+def _foreign(path: Path) -> PasserbyError:
+    return PasserbyError(f"{path} is not a passerby model; make one with `passerby train`")
 
 
 def write_model(path: Path, model: onnx.ModelProto, record: Record) -> None:
+    import onnx
+
     onnx.helper.set_model_props(
         model, {_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(record)})}
     )

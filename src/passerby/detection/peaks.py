@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 
 from passerby.arrays import Floats
+from passerby.compiled import inner
 from passerby.detection.fields import HEAT_STRIDE, JOINT_COUNT
 
 PEAKS = 4  # at most
@@ -14,19 +14,24 @@ SHARP_HEAT = 0.8  # a peak this high needs no settling
 WIDEST = 0.065  # of the person's size: how far around a peak of no height the heat has a say
 SETTLING_STEPS = 3
 
+# Grouping fills in the last three.
+CANDIDATE = np.dtype(
+    [("x", "f8"), ("y", "f8"), ("strength", "f8"), ("worth", "f8"), ("origin", "i8"), ("reply", "i8")]
+)
 
-@numba.njit(cache=True, nogil=True)
+
+@inner
 def _summit(before: float, at: float, after: float) -> float:
     """Where a Gaussian through three samples peaks, in cells from the middle one."""
     curve = math.log(at * at / (before * after))
     return 0.5 * math.log(after / before) / curve if curve > 1e-9 else 0.0
 
 
-@numba.njit(cache=True, nogil=True)
-def find_peaks(heat: Floats, joint: int, x: float, y: float, error: float, peaks: Floats) -> int:
-    """Fill `peaks` with x, y and strength, best first, of the heat weighted by closeness to the guess x, y.
+@inner
+def find_peaks(heat: Floats, joint: int, x: float, y: float, error: float, peaks: np.ndarray) -> None:
+    """Fill `peaks`, best first, with those of the heat weighted by closeness to the guess x, y.
 
-    There is always one: without any heat, it is the guess itself.
+    There is always one: without any heat, it is the guess itself. Slots left over have a strength of 0.
     """
     x, y, error = x / HEAT_STRIDE, y / HEAT_STRIDE, max(1.0, error / HEAT_STRIDE)
     reach = min(math.ceil(2.8 * error), 48)
@@ -39,42 +44,44 @@ def find_peaks(heat: Floats, joint: int, x: float, y: float, error: float, peaks
         near_y = math.exp(-0.5 * ((top + r + 0.5 - y) / error) ** 2)
         for c in range(side):
             value = BACKGROUND_HEAT
-            if 0 <= top + r < heat.shape[1] and 0 <= left + c < heat.shape[2]:
-                value += heat[joint, top + r, left + c] + heat[JOINT_COUNT + joint, top + r, left + c]
+            if 0 <= top + r < heat.shape[0] and 0 <= left + c < heat.shape[1]:
+                value += heat[top + r, left + c, joint] + heat[top + r, left + c, JOINT_COUNT + joint]
             window[r, c] = value * near_x[c] * near_y
-    peaks[0, 0], peaks[0, 1], peaks[0, 2] = x * HEAT_STRIDE, y * HEAT_STRIDE, BACKGROUND_HEAT
-    count = 0
+    for slot in range(PEAKS):
+        peaks[slot].strength = 0
     for r in range(1, side - 1):
         for c in range(1, side - 1):
             at = window[r, c]
             if at <= max(window[r, c - 1], window[r - 1, c]) or at < max(window[r, c + 1], window[r + 1, c]):
                 continue
-            slot = count
-            while slot and peaks[slot - 1, 2] < at:
+            slot = PEAKS
+            while slot and peaks[slot - 1].strength < at:
                 slot -= 1
-            if slot == PEAKS:
-                continue
-            count = min(count + 1, PEAKS)
-            for later in range(count - 1, slot, -1):
-                for k in range(3):
-                    peaks[later, k] = peaks[later - 1, k]
-            peaks[slot, 0] = (left + c + 0.5 + _summit(window[r, c - 1], at, window[r, c + 1])) * HEAT_STRIDE
-            peaks[slot, 1] = (top + r + 0.5 + _summit(window[r - 1, c], at, window[r + 1, c])) * HEAT_STRIDE
-            peaks[slot, 2] = at
-    return max(count, 1)
+                if slot + 1 < PEAKS:
+                    peaks[slot + 1] = peaks[slot]
+            if slot < PEAKS:
+                peaks[slot].x = (
+                    left + c + 0.5 + _summit(window[r, c - 1], at, window[r, c + 1])
+                ) * HEAT_STRIDE
+                peaks[slot].y = (
+                    top + r + 0.5 + _summit(window[r - 1, c], at, window[r + 1, c])
+                ) * HEAT_STRIDE
+                peaks[slot].strength = at
+    if not peaks[0].strength:
+        peaks[0].x, peaks[0].y, peaks[0].strength = x * HEAT_STRIDE, y * HEAT_STRIDE, BACKGROUND_HEAT
 
 
-@numba.njit(cache=True, nogil=True)
+@inner
 def settled(heat: Floats, joint: int, x: float, y: float, size: float) -> tuple[float, float, float, float]:
     """Move a peak to the middle of the heat around it, since the top of a low, broad peak is mostly chance.
 
     Returns x, y, the heat at the peak, and the occluded heatmap's share of the heat around it.
     """
-    rows, columns = heat.shape[1:]
+    rows, columns = heat.shape[:2]
     x, y = x / HEAT_STRIDE, y / HEAT_STRIDE
     if not (0 <= y < rows and 0 <= x < columns):
         return x * HEAT_STRIDE, y * HEAT_STRIDE, 0.0, 1.0
-    shown, covered = float(heat[joint, int(y), int(x)]), float(heat[JOINT_COUNT + joint, int(y), int(x)])
+    shown, covered = float(heat[int(y), int(x), joint]), float(heat[int(y), int(x), JOINT_COUNT + joint])
     height = min(1.0, shown + covered)
     spread = WIDEST * size / HEAT_STRIDE * (1 - height / SHARP_HEAT)
     if spread > 0.6:  # cells; anything narrower would only pull towards a cell's middle
@@ -89,7 +96,7 @@ def settled(heat: Floats, joint: int, x: float, y: float, size: float) -> tuple[
                 near_y = math.exp(-0.5 * ((r + 0.5 - y) / spread) ** 2)
                 for c in range(max(0, left), min(columns, left + len(near_x))):
                     near = near_y * near_x[c - left]
-                    one, other = near * heat[joint, r, c], near * heat[JOINT_COUNT + joint, r, c]
+                    one, other = near * heat[r, c, joint], near * heat[r, c, JOINT_COUNT + joint]
                     shown, covered = shown + one, covered + other
                     across, down = (
                         across + (one + other) * (c + 0.5 - x),

@@ -10,8 +10,10 @@ from onnx import NodeProto, helper, numpy_helper
 
 from passerby.arrays import Floats
 from passerby.detection.model import STORED, Record
+from passerby.detection.shortcuts import LARGEST_WEIGHT, doubled, head
 
 _NORMALISED = "normalised"  # marks a convolution that had a batch norm; the heads have none
+_MOVERS = ("Concat", "Split", "Max")  # they make no new values, so they can work on the bytes as they are
 
 
 def folded(model: onnx.ModelProto) -> tuple[list[NodeProto], dict[str, Any]]:
@@ -45,7 +47,7 @@ def folded(model: onnx.ModelProto) -> tuple[list[NodeProto], dict[str, Any]]:
 
 
 def narrow_tensors(nodes: Sequence[NodeProto]) -> list[str]:
-    """The tensors to hold in 8 bits: all from the first convolution up to the heads, which stay exact."""
+    """The tensors to hold in 8 bits: all from the first convolution up to the heads, which give floats."""
     readers = Counter(name for node in nodes for name in node.input)
     rectified = {node.input[0] for node in nodes if node.op_type == "Relu" and readers[node.input[0]] == 1}
     narrow: dict[str, None] = {}
@@ -69,10 +71,13 @@ def rebuilt(
 def quantised(model: onnx.ModelProto, record: Record) -> onnx.ModelProto:
     """The model with quantise-dequantise pairs, which ONNX Runtime turns into 8-bit kernels.
 
-    Its picture has a fourth, unused channel: the runtime's quick kernels take channels in fours.
+    Its picture has a fourth, unused channel, as the runtime's quick kernels take channels in fours.
+    Where `memory` has a range, it and `past` are bytes.
     """
     nodes, constants = folded(model)
-    for name, (low, high) in record.ranges.items():
+    recalled = {"past": record.ranges["memory"]} if "memory" in record.ranges else {}
+    ranges = _tied(nodes, record.ranges | recalled)
+    for name, (low, high) in ranges.items():
         step = max(high - low, 1e-6) / 255
         constants[f"{name}.step"], constants[f"{name}.zero"] = np.float32(step), np.uint8(round(-low / step))
 
@@ -86,18 +91,45 @@ def quantised(model: onnx.ModelProto, record: Record) -> onnx.ModelProto:
     constants[weight] = np.pad(constants[weight], [(0, 0), (0, 1), (0, 0), (0, 0)])
     result = [helper.make_node("Transpose", ["image"], [f"{pixels}.byte"], perm=[0, 3, 1, 2]), _widen(pixels)]
 
+    shuffles = {node.input[0]: node for node in nodes if node.op_type == "DepthToSpace"}
+    widths = {node.output[0]: len(constants[node.input[1]]) for node in nodes if node.op_type == "Conv"}
     for node in nodes[first:]:
-        if node.doc_string == _NORMALISED:
-            result += _narrow_weights(node, constants)
-        result.append(node)
-        for k, name in enumerate(node.output):
-            if name in record.ranges:
-                node.output[k] = f"{name}.exact"
-                inputs = [node.output[k], f"{name}.step", f"{name}.zero"]
+        outputs = [name for name in node.output if name in ranges]
+        if node.op_type in _MOVERS and outputs:
+            node.input[:] = [f"{name}.byte" if name in ranges else name for name in node.input]
+            node.output[:] = [f"{name}.byte" for name in outputs]
+            result += [node, *map(_widen, outputs)]
+        elif node.op_type == "Resize":
+            result += [*doubled(node, widths[node.input[0]], constants), *map(_widen, outputs)]
+        elif node.op_type == "Conv" and node.doc_string != _NORMALISED and node.input[0] in ranges:
+            result += head(node, shuffles.get(node.output[0]), constants)
+        elif node.op_type != "DepthToSpace":  # the head has done that
+            result += [*(_narrow_weights(node, constants) if node.doc_string == _NORMALISED else ()), node]
+            for name in outputs:
+                node.output[0] = f"{name}.exact"
+                inputs = [node.output[0], f"{name}.step", f"{name}.zero"]
                 result += [helper.make_node("QuantizeLinear", inputs, [f"{name}.byte"]), _widen(name)]
+
     narrow = rebuilt(model, result, constants)
-    narrow.graph.input[0].type.tensor_type.shape.dim[3].dim_value = 4
+    narrow.metadata_props.extend(model.metadata_props)
+    narrow.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    image, past, _ = narrow.graph.input
+    image.type.tensor_type.shape.dim[3].dim_value = 4
+    for end in (past, narrow.graph.output[-1]) if recalled else ():
+        end.name, end.type.tensor_type.elem_type = f"{end.name}.byte", onnx.TensorProto.UINT8
     return narrow
+
+
+def _tied(nodes: Sequence[NodeProto], ranges: dict[str, list[float]]) -> dict[str, list[float]]:
+    """The ranges, with one for all the tensors between which values are only moved."""
+    for node in nodes:
+        if node.op_type in (*_MOVERS, "Resize") and node.output[0] in ranges:
+            tied = [ranges[name] for name in (*node.input, *node.output) if name in ranges]
+            shared = [min(low for low, _ in tied), max(high for _, high in tied)]
+            ranges = {
+                name: shared if any(old is one for one in tied) else old for name, old in ranges.items()
+            }
+    return ranges
 
 
 def _widen(name: str, **attributes: Any) -> NodeProto:
@@ -108,8 +140,7 @@ def _widen(name: str, **attributes: Any) -> NodeProto:
 def _narrow_weights(conv: NodeProto, constants: dict[str, Any]) -> Iterator[NodeProto]:
     source, weight, bias = conv.input
     source_step = constants[f"{source}.step"]
-    # Processors without VNNI add pairs of products in 16 bits, which full-range weights would overflow.
-    largest = 127 if constants[weight].shape[1] == 1 else 63
+    largest = 127 if constants[weight].shape[1] == 1 else LARGEST_WEIGHT
     steps = np.abs(constants[weight]).max(axis=(1, 2, 3)) / largest
     steps = np.maximum(steps, np.abs(constants[bias]) / source_step / 2**24 + 1e-12)  # the bias must fit too
     for name, whole, step in (

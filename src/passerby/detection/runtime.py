@@ -1,77 +1,104 @@
 """Running a model in ONNX Runtime."""
 
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import onnx
 import onnxruntime
+from platformdirs import user_cache_path
 
 from passerby.arrays import Floats, Image
 from passerby.detection.fields import CLIP_FRAMES, MEMORY_CHANNELS, SIZE_STEP, STRIDE, Fields
-from passerby.detection.model import read_model
-from passerby.detection.quantise import quantised
+from passerby.detection.model import SHIPPED, record_in
+from passerby.files import whole_file
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 onnxruntime.disable_telemetry_events()
 
-_READS_TRUNK = "network.person.0.look.0.weight"
-
 
 class Output(NamedTuple):
-    """What a pass gives.
+    """What a pass gives. The last two are (rows, columns, channels).
 
     Attributes:
         memory: the features that the time linker needs of this frame later.
-        trunk: (rows, columns, channels) the features that the person branch reads, if they were asked for.
+        trunk: the features that the person branch reads, if they were asked for.
     """
 
     fields: Fields
-    memory: Floats
+    memory: np.ndarray
     trunk: Floats | None = None
+
+    @staticmethod
+    def of(maps: Sequence[np.ndarray]) -> "Output":
+        """From the graph's outputs for one picture, which all have their channels last."""
+        count = len(Fields._fields)
+        return Output(Fields(*(field.transpose(2, 0, 1) for field in maps[:count])), *maps[count:])
 
 
 class Runner:
-    """A model file, ready to run in 8 bits or, if `exact`, in floating point."""
+    """A model file, ready to run in 8 bits or, if `exact` or on a GPU, in floating point."""
 
     def __init__(self, model: Path, threads: int | None, exact: bool, *, trunk: bool = False) -> None:
-        graph, self.record = read_model(model)
-        if trunk:
-            _expose_trunk(graph.graph)
-        self._session = open_session(graph if exact else quantised(graph, self.record), threads)
-        self._exact = exact
+        on_gpu = CUDA in onnxruntime.get_available_providers()
+        self._narrow = not (exact or on_gpu)
+        usual = self._narrow and not trunk and model == SHIPPED
+        graph = _usual_graph() if usual else _graph(model, self._narrow, trunk)
+        self._session = open_session(graph, threads, [CUDA, CPU] if on_gpu else [CPU])
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.record = record_in(self.metadata, model)
+        self._memory_type = np.uint8 if "uint8" in self._session.get_inputs()[1].type else np.float32
 
-    def __call__(self, image: Image, past: Floats | None = None) -> Output:
-        pixels = image if self._exact else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
-        margins = 0, -image.shape[0] % SIZE_STEP, 0, -image.shape[1] % SIZE_STEP
-        padded = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=[self.record.mean] * 4)
-        results = self._session.run(None, feed(np.asarray(padded, np.uint8), past))
-        count = len(Fields._fields)
-        memory, *trunk = results[count:]
-        return Output(Fields(*(field[0] for field in results[:count])), memory, *(one[0] for one in trunk))
+    def __call__(self, image: Image, past: Sequence[np.ndarray] = ()) -> Output:
+        """`past` is the `memory` of seven earlier frames, newest first. Without it the image is a photo."""
+        return Output.of(self.maps(image, past))
+
+    def maps(self, image: Image, past: Sequence[np.ndarray] = ()) -> list[np.ndarray]:
+        pixels = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA) if self._narrow else np.ascontiguousarray(image)
+        below, beside = -image.shape[0] % SIZE_STEP, -image.shape[1] % SIZE_STEP
+        if below or beside:
+            grey = [self.record.mean] * 4
+            pixels = cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=grey)
+        if past:
+            earlier = np.concatenate(past, axis=2)
+        else:
+            shape = len(pixels) // STRIDE, pixels.shape[1] // STRIDE, (CLIP_FRAMES - 1) * MEMORY_CHANNELS
+            earlier = np.zeros(shape, self._memory_type)
+        inputs = {"image": pixels[None], "earlier": earlier[None], "linked": np.array(bool(past), np.float32)}
+        return [batch[0] for batch in self._session.run(None, inputs)]
 
 
-def _expose_trunk(graph: onnx.GraphProto) -> None:
-    trunk = next(node.input[0] for node in graph.node if _READS_TRUNK in node.input)
-    graph.node.append(onnx.helper.make_node("Transpose", [trunk], ["trunk"], perm=[0, 2, 3, 1]))
-    graph.output.append(onnx.helper.make_empty_tensor_value_info("trunk"))
-
-
-def open_session(model: onnx.ModelProto, threads: int | None = None) -> onnxruntime.InferenceSession:
+def open_session(
+    graph: bytes, threads: int | None = None, providers: Sequence[str] = (CPU,)
+) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
     options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it would keep a plan for every size of picture, and gains nothing
     # Idle threads that spin would take their cores from decoding and drawing.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
+    return onnxruntime.InferenceSession(graph, options, providers=providers)
 
 
-def feed(image: Image, past: Floats | None = None) -> dict[str, np.ndarray]:
-    """The graph's inputs for one picture. Without `past` it is a photo, and the time linker counts for 0."""
-    linked = np.array(past is not None, np.float32)
-    if past is None:
-        cells = image.shape[0] // STRIDE, image.shape[1] // STRIDE
-        past = np.zeros((1, (CLIP_FRAMES - 1) * MEMORY_CHANNELS, *cells), np.float32)
-    return {"image": image[None], "past": past, "linked": linked}
+def _graph(model: Path, narrow: bool, trunk: bool) -> bytes:
+    from passerby.detection.graphs import runnable
+
+    return runnable(model, narrow=narrow, trunk=trunk).SerializeToString()
+
+
+def _usual_graph() -> bytes:
+    """The shipped model in 8 bits. It is kept on disk, since importing onnx takes a third of a short run."""
+    digest = hashlib.sha256()
+    for path in (SHIPPED, *sorted(Path(__file__).parent.glob("*.py"))):
+        digest.update(path.read_bytes())
+    kept = user_cache_path("passerby") / f"{digest.hexdigest()[:32]}.onnx"
+    with suppress(OSError):
+        return kept.read_bytes()
+    graph = _graph(SHIPPED, narrow=True, trunk=False)
+    with suppress(OSError), whole_file(kept) as scratch:
+        scratch.write_bytes(graph)
+    return graph

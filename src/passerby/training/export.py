@@ -13,10 +13,11 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from passerby.detection.fields import Fields
+from passerby.arrays import Floats, Image
+from passerby.detection.fields import CLIP_FRAMES, MEMORY_CHANNELS, STRIDE, Fields
 from passerby.detection.model import STORED, Record, read_model, write_model
 from passerby.detection.quantise import folded, narrow_tensors, rebuilt
-from passerby.detection.runtime import feed, open_session
+from passerby.detection.runtime import open_session
 from passerby.skeleton import JOINTS, LIMBS
 from passerby.training.network import Architecture, Network
 
@@ -34,6 +35,15 @@ class Deployed(nn.Module):
         out = self.network(image, past, linked)
         heat = functional.pixel_shuffle(out.heat, 2)
         return heat.sigmoid(), out.limbs, out.centre.sigmoid(), out.body, out.motion, out.memory
+
+
+def feed(image: Image, past: Floats | None = None) -> dict[str, np.ndarray]:
+    """The file's inputs for one picture. Without `past` it is a photo, and the time linker counts for 0."""
+    linked = np.array(past is not None, np.float32)
+    if past is None:
+        cells = image.shape[0] // STRIDE, image.shape[1] // STRIDE
+        past = np.zeros((1, (CLIP_FRAMES - 1) * MEMORY_CHANNELS, *cells), np.float32)
+    return {"image": image[None], "past": past, "linked": linked}
 
 
 def save(network: Network, path: Path, *, clips: Tensor, data: list[str], crops_seen: int) -> None:
@@ -110,7 +120,7 @@ def _ranges(model: onnx.ModelProto, feeds: Sequence[dict[str, np.ndarray]]) -> d
     names = narrow_tensors(nodes)
     probe = rebuilt(model, nodes, constants)
     probe.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
-    session = open_session(probe, threads=1)
+    session = open_session(probe.SerializeToString(), threads=1)
     ends = [
         [
             np.quantile(values, [CLIPPED_SHARE, 1 - CLIPPED_SHARE], method="nearest")
