@@ -154,7 +154,10 @@ def _write_clip(clip: Clip, folder: Path, threads: int, progress: Callable[..., 
             sequence, Footage(width=clip.size[0], height=clip.size[1], fps=clip.fps, frames=clip.frames)
         )
         boxes, cameras = [], []
-        with video_writer(video, clip.size, clip.fps, crf=18) as show, jta_writer(annotations) as annotate:
+        with (
+            video_writer(video, clip.size, clip.fps, crf=18, preset="superfast") as show,
+            jta_writer(annotations) as annotate,
+        ):
             for frame, (image, truth) in enumerate(_frames(scene, clip, threads)):
                 stopping.check()
                 show(image, frame / clip.fps)

@@ -231,6 +231,24 @@ def test_blur_hides_every_head_everywhere(cli, afterwards):
     assert worst("page.jpg") < 0.1
 
 
+def test_a_large_source_is_drawn_smaller_with_everything_in_its_place(cli):
+    tracks = walkers({1: [(1400, 300)] * 6}, height=200)
+    tracks.save("det.txt")
+    (x1, y1, x2, y2), image = tracks.people.boxes[0].astype(int), np.zeros((400, 1600, 3), np.uint8)
+    head = np.s_[y1 + 10 : y1 + 26, (x1 + x2) // 2 - 8 : (x1 + x2) // 2 + 8]
+    image[head] = 255
+    track = ["track", write_clip("a.mp4", [image] * 6, fps=10), "--detections", "det.txt", "-o", "out"]
+    assert cli(*track, "--blur", "--line", "1000,100,1000,390").code == 0
+    for options, size in (([], (800, 200)), (["--full-size"], (1600, 400))):
+        assert cli("report", "out", "--from", "0", *options).code == 0
+        for name in ("video.mp4", "check.mp4"):
+            *_, frame = passerby.read(f"out/{name}")
+            shown = frame.scaled(1600, 400)
+            assert frame.size == size and shown[head].max() < 100
+            assert shown[y2 - 20, x1 - 3 : x1 + 4].max() > 100 > shown[y2 - 20, x1 + 10 : x2 - 10].max()
+        assert shown[370, 1000] @ (1.0, 1, -2) > 100  # the yellow line
+
+
 def test_a_video_that_cannot_be_blurred_is_not_passed_off_as_blurred(cli):
     Path("det.txt").write_text("")
     cli("track", write_clip("a.mp4"), "--detections", "det.txt", "-o", "out")

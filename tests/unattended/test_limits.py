@@ -48,12 +48,10 @@ def test_past_a_limit_the_refusal_is_quick_clear_and_small(cli):
             content.replace(b"\x08\x00\x40\x00\x60", b"\x08" + struct.pack(">HH", 16_000, 16_000))
         )
     Path("a.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F25:1 Ip C420\nFRAME\n" + bytes(999))
-    write_clip("wide.mkv", [np.zeros((16, 17_000, 3), np.uint8)], codec="ffv1")
     Path("seq").mkdir()
     Path("crowd.txt").write_text("".join(f"7,-1,{n % 500},{n // 500},20,50,0.9\n" for n in range(500_000)))
     Path("late.txt").write_text("1700000000,-1,0,0,20,50,0.9\n")
     cases = dict.fromkeys(["a.png", "a.mjpeg", "a.avi", "a.y4m"], "limit of 128 megapixels") | {
-        "wide.mkv": "limit is 16384 a side",
         "seq --detections crowd.txt": "frame 7 has more boxes than the limit of 2000",
         "seq --detections late.txt": "limit of 100,000,000",
     }

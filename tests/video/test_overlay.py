@@ -70,6 +70,16 @@ def test_trails_fade_and_end():
     assert 0 == behind[0] < behind[1] < behind[2] < behind[3]
 
 
+def test_trails_stay_with_their_people_as_others_come_and_go():
+    painter, lanes = Painter(), {1: 100, 2: 200, 3: 300}
+    for step in range(30):
+        ids, x = [[1], [3, 1, 2], [2], [2, 3]][np.searchsorted([2, 22, 27], step)], 50 + 10 * step
+        boxes = [[x - 5, lanes[n] - 20, x + 5, lanes[n]] for n in ids]
+        image = drawn(People(boxes=boxes, scores=np.ones(len(ids)), ids=ids), painter, step / 10)
+    rows = np.flatnonzero(image[:, :325].any(axis=(1, 2)))
+    assert {round(row / 5) * 5 for row in rows} == {200, 300}
+
+
 def test_people_who_appear_together_differ_in_colour():
     colours = np.array([colour_of(person) for person in range(1, 9)])
     assert (np.abs(colours[:, None] - colours).sum(axis=2) + 999 * np.eye(8)).min() > 60

@@ -29,6 +29,9 @@ def report(
     begin: Annotated[str | None, typer.Option("--from", help="Draw check.mp4 from this time.")] = None,
     end: Annotated[str | None, typer.Option("--to", help="Draw check.mp4 up to this time.")] = None,
     blur: Blur = False,
+    full_size: Annotated[
+        bool, typer.Option("--full-size", help="Draw the videos as large as the source, however large.")
+    ] = False,
     sources: Annotated[
         list[Path] | None, typer.Option("--source", help="Where the footage is now, if it has moved.")
     ] = None,
@@ -50,6 +53,7 @@ def report(
     revision = Revision(
         clear=clear,
         never_moved=never_moved,
+        full_size=full_size,
         camera=camera,
         points=points or (),
         edits=edits,

@@ -23,7 +23,7 @@ from passerby.results.run import Run
 from passerby.timeline import Timeline, interval_edges
 from passerby.tracks import Tracks
 from passerby.video.blur import Heads
-from passerby.video.overlay import painted
+from passerby.video.overlay import Easel, painted
 from passerby.video.pictures import read_photo
 from passerby.video.pieces import PieceWriter, list_pieces
 from passerby.video.scene import hide_heads
@@ -71,9 +71,13 @@ def heads_of(stage: Staging, run: Run) -> Heads:
 
 def draw_video(stage: Staging, run: Run, source: Source, progress: Progress, threads: int) -> None:
     heads = heads_of(stage, run) if run.blur else None
+    easel, chunks = (
+        Easel(source.size, full_size=run.full_size),
+        read_parquet_chunks(stage.newest(PARQUET_FILE)),
+    )
     with PieceWriter(stage.scratch, source, threads) as pieces:
-        for frame in painted(source.frames(), read_parquet_chunks(stage.newest(PARQUET_FILE)), heads):
-            pieces.write(frame)
+        for frame, image in painted(easel, source.frames(), chunks, heads):
+            pieces.write(image, frame.time)
             progress("Drawing", frame.index + 1, source.footage.frames)
 
 

@@ -64,12 +64,15 @@ def draw_check(
         source = Backdrop(answers.scene_of(stage, run), picture_size(measures), measures.footage, times)
     tallies = [_tally(counted, forward) for counted in measures.counted for forward in (True, False)]
     label = run.clock.label if run.clock.start else "{:.1f} s".format
-    views = measures.footage.views
+    views, size = measures.footage.views, source.size
 
     def annotate(image: Image, time: float) -> None:
         view = views[bisect_right(views, time + 1e-6, key=lambda view: view.time) - 1] if views else None
         shown = [_moved(tally, view) for tally in tallies] if view else tallies
-        draw_tallies(image, time, tallies=shown, since=span[0], label=label)
+        scale = np.divide(image.shape[1::-1], size)
+        draw_tallies(
+            image, time, tallies=[tally.scaled(scale) for tally in shown], since=span[0], label=label
+        )
 
     write_overlay(
         source,
@@ -79,6 +82,7 @@ def draw_check(
         span=span,
         annotate=annotate,
         progress=lambda done: progress("Drawing", done, round((span[1] - span[0]) * fps)),
+        full_size=run.full_size,
         threads=threads,
     )
 

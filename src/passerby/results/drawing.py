@@ -13,9 +13,8 @@ from passerby.people import People
 from passerby.results import folder
 from passerby.results.answers import Progress
 from passerby.results.recorder import Recorder
-from passerby.video.blur import HOLD_SECONDS, Heads, head_regions, hide
-from passerby.video.draw import Painter
-from passerby.video.overlay import painted
+from passerby.video.blur import HOLD_SECONDS, Heads, head_regions
+from passerby.video.overlay import Easel, painted
 from passerby.video.pieces import PieceWriter
 from passerby.video.source import Frame, Source
 
@@ -28,8 +27,8 @@ def draw_saved(
     bookmark = recorder.witness.drawn
     with folder.staging(saved.journal.path.parent) as stage:
         with PieceWriter(stage.scratch, source, threads) as pieces, suppress(stopping.Stopped):
-            for frame in painted(source.frames(bookmark), saved.tracks(), heads):
-                if pieces.write(frame):
+            for frame, image in painted(Easel(source.size), source.frames(bookmark), saved.tracks(), heads):
+                if pieces.write(image, frame.time):
                     stage.publish([], source.files)
                     recorder.witness.drawn = bookmark
                     recorder.save()
@@ -44,7 +43,8 @@ class LiveOverlay:
     """To hide heads from before they are detected, it holds each frame back for a moment."""
 
     def __init__(self, output: Path, source: Source, *, blur: bool, threads: int) -> None:
-        self._pieces, self._painter, self._blur = PieceWriter(output, source, threads), Painter(), blur
+        self._pieces, self._blur = PieceWriter(output, source, threads), blur
+        self._easel = Easel(source.size)
         self._held: deque[tuple[Frame, People]] = deque()
         self._heads: deque[tuple[float, Floats]] = deque()
 
@@ -61,10 +61,9 @@ class LiveOverlay:
     def _draw_until(self, time: float) -> None:
         while self._held and self._held[0][0].time <= time:
             frame, people = self._held.popleft()
+            heads = None
             if self._blur:
                 while self._heads[0][0] < frame.time - HOLD_SECONDS:
                     self._heads.popleft()
-                hide(frame.image, np.concatenate([regions for _, regions in self._heads]))
-            if len(people):
-                self._painter.draw(frame.image, people, frame.time)
-            self._pieces.write(frame)
+                heads = np.concatenate([regions for _, regions in self._heads])
+            self._pieces.write(self._easel.picture(frame, people, heads), frame.time)

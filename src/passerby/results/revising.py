@@ -36,6 +36,7 @@ class Revision:
 
     clear: bool = False
     never_moved: bool = False
+    full_size: bool = False
     camera: Path | None = None
     points: Sequence[str] = ()
     edits: Path | None = None
@@ -61,6 +62,7 @@ def _revise(stage: Staging, request: Request, revision: Revision, progress: Prog
     run = _relocated(replace(before, lines=(), zones=()) if revision.clear else before, revision.sources)
     run, camera = _calibrated(run.asked(request, footage), revision, first)
     run = replace(run, never_moved=run.never_moved or revision.never_moved)
+    run = replace(run, full_size=run.full_size or revision.full_size)
     span = span_of(revision.begin, revision.end, run)
     inputs = [p for p in (revision.camera, revision.edits) if p] + [Path(p) for p, _ in run.sources]
 
@@ -80,14 +82,15 @@ def _revise(stage: Staging, request: Request, revision: Revision, progress: Prog
         _check_blurrable(stage, run, newly_blurred)
     if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
         answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
-    redraw = answers.videos_of(stage, run) and (newly_blurred or revision.edits or run.old_video)
+    outdated = revision.edits or run.old_video
+    redraw = answers.videos_of(stage, run) and (outdated or newly_blurred or revision.full_size)
     source = _open(run, footage, revision.threads) if redraw or span else None
     if redraw and source:
         answers.draw_video(stage, run, source, progress, revision.threads)
-    elif redraw and newly_blurred:
+    elif redraw and (newly_blurred or revision.full_size):
         raise PasserbyError(
-            f"{run.sources[0][0]}: the footage is missing or changed, so the video cannot be blurred; "
-            "give --source, or delete that video"
+            f"{run.sources[0][0] if run.sources else run.title}: the footage is missing or changed, so the "
+            f"video cannot be {'blurred' if newly_blurred else 'redrawn'}; give --source, or delete it"
         )
     run = replace(run, old_video=bool(redraw and not source))
     measures = answers.measure(stage, run, progress)

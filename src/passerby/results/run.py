@@ -52,6 +52,7 @@ class Run:
         camera: one that `report` was given, as `Camera.to_dict` has it.
         never_moved: the user says that changes of view were false alarms.
         video: the overlay's pieces in the folder are this run's.
+        full_size: the user wants the videos as large as the source.
         edited: the ids that the edits touch.
         old_video: the video was drawn before the edits.
         files: the names that passerby wrote in the folder, and so may remove.
@@ -85,6 +86,7 @@ class Run:
     camera: dict[str, Any] | None = None
     never_moved: bool = False
     video: bool = False
+    full_size: bool = False
     edits: list[str] = field(default_factory=list)
     edited: list[int] = field(default_factory=list)
     old_video: bool = False

@@ -21,8 +21,7 @@ from passerby.results.recorder import Recorder
 from passerby.results.run import Request, Run, whereabouts
 from passerby.sources import clock_of
 from passerby.stopping import Interrupted
-from passerby.video.pieces import FIRST_PIECE, list_pieces
-from passerby.video.write import check_sides
+from passerby.video.pieces import list_pieces
 
 FRAMES_LOST = 3  # the exit code when the run has ended, but some frames could not be read
 _ALWAYS = (
@@ -93,8 +92,6 @@ def _new_run(job: Job, order: Order) -> Run:
         points=job.points.tolist(),
         video=order.video and job.pictures is not None,
     )
-    if run.video and job.footage.size:
-        check_sides(job.footage.size, order.output / FIRST_PIECE)
     return run.at(clock_of(job.pictures)).asked(order.request, job.footage)
 
 

@@ -1,7 +1,8 @@
 """How people look in the overlay: skeletons or boxes, trails and labels."""
 
 import colorsys
-from collections import deque
+from functools import lru_cache
+from itertools import compress, product
 
 import numpy as np
 
@@ -9,17 +10,21 @@ from passerby.arrays import Bools, Floats, Image
 from passerby.boxes import feet
 from passerby.people import People
 from passerby.skeleton import JOINTS, LIMBS
-from passerby.video.pen import Colour, Pen
+from passerby.video.pen import Colour, Pen, areas, dots, strands
 
 TRAIL_SECONDS = 1.6
 _TRAIL_SMOOTHING = 0.12  # seconds; a box's bottom edge bobs with every step
 _TRAIL_OPACITIES = (0.12, 0.28, 0.48, 0.72)  # from the oldest piece to the newest
+_TRAIL_LINES = 5  # in each piece
+_TRAIL_AGES = np.linspace(TRAIL_SECONDS, 0, _TRAIL_LINES * len(_TRAIL_OPACITIES) + 1)
 _UNSEEN_OPACITY = 0.55
 _HIDDEN_LIMB_OPACITY = 0.7
 _SHADOW: Colour = (12, 14, 20)
 _BONES = np.array([*LIMBS, (JOINTS.index("right_hip"), JOINTS.index("left_hip"))])
+_SIDES = np.array([[[0, 1], [2, 1]], [[2, 1], [2, 3]], [[2, 3], [0, 3]], [[0, 3], [0, 1]]])  # of a box
 
 
+@lru_cache(maxsize=4096)
 def colour_of(person: int) -> Colour:
     """A bright colour for an id. Steps of the golden angle keep ids that are close in time far apart."""
     hue = (0.47 + (person % 100_003) * 0.381966) % 1
@@ -35,111 +40,130 @@ class Painter:
     """Draws the frames of one video in order, remembering where people have just been."""
 
     def __init__(self) -> None:
-        self._trails: dict[int, deque[tuple[float, float, float]]] = {}  # time, x, y
+        self._trails = _Trails()
 
-    def draw(self, image: Image, people: People, time: float = 0.0) -> None:
-        """Draw on an RGB picture, in place. People without ids get colours, but no labels or trails."""
-        pen = Pen(image)
-        people = people[np.flatnonzero(np.isfinite(people.boxes).all(axis=1))]
-        people = people[np.argsort(people.boxes[:, 3], kind="stable")]  # the nearest last, on top
-        heights = (people.boxes[:, 3] - people.boxes[:, 1]).clip(1, 2 * len(image)).tolist()
-        positions = feet(people.boxes)
+    def draw(self, image: Image, people: People, time: float = 0.0, scale: Floats | float = 1.0) -> None:
+        """Draw on an RGB picture, in place. People without ids get colours, but no labels or trails.
+
+        `scale` is from the people's pixels to the picture's.
+        """
+        known = np.flatnonzero(np.isfinite(people.boxes).all(axis=1))
+        if not len(known):
+            return
+        people = people[known[np.argsort(people.boxes[known, 3], kind="stable")]]  # the nearest last, on top
+        pen, boxes = Pen(image), (people.boxes.astype(float).reshape(-1, 2) * scale).reshape(-1, 4)
+        heights = (boxes[:, 3] - boxes[:, 1]).clip(1, 2 * len(image))
         ids = list(range(len(people))) if people.ids is None else people.ids.tolist()
+        colours = [colour_of(person) for person in ids]
         opacities = np.ones(len(people)) if people.seen is None else np.where(people.seen, 1, _UNSEEN_OPACITY)
+        joints = _placed_joints(people) * scale
+        hidden = np.zeros(joints.shape[:2], bool) if people.hidden is None else people.hidden
 
         if people.ids is not None:
-            self._extend_trails(ids, positions, time)
-            for person, height, position in zip(ids, heights, positions, strict=True):
-                trail = np.array(self._trails[person])
-                # Smoothing lags, so the trail is eased forwards until it ends at the feet.
-                nearness = np.exp((trail[:, :1] - time) / (3 * _TRAIL_SMOOTHING))
-                trail[:, 1:] += nearness * (position - trail[-1, 1:])
-                _draw_trail(pen, trail, colour_of(person), _thickness(height))
-
-        tops = np.column_stack([positions[:, 0], people.boxes[:, 1]])
-        for n, (person, height, opacity) in enumerate(zip(ids, heights, opacities, strict=True)):
-            if people.joints is None or not _placed(people.joints[n]).any():
-                _draw_box(pen, people.boxes[n], colour_of(person), _thickness(height), opacity)
-                continue
-            hidden = np.zeros(len(JOINTS), bool) if people.hidden is None else people.hidden[n]
-            _draw_skeleton(pen, people.joints[n], hidden, colour_of(person), height, opacity)
-            if _placed(people.joints[n, 0]):
-                tops[n] = people.joints[n, 0]
-
+            _draw_trails(pen, self._trails.extended(ids, feet(boxes), time), colours, _thickness(heights))
+        _draw_bodies(pen, boxes, joints, hidden, colours, heights, opacities.tolist())
         if people.ids is not None:
-            in_view = ((people.boxes[:, :2] < image.shape[1::-1]) & (people.boxes[:, 2:] > 0)).all(axis=1)
+            tops = np.column_stack([feet(boxes)[:, 0], boxes[:, 1]])
+            tops = np.where(np.isnan(joints[:, 0]), tops, joints[:, 0])
+            in_view = ((boxes[:, :2] < image.shape[1::-1]) & (boxes[:, 2:] > 0)).all(axis=1)
+            sizes = (9 + heights / 28).clip(max(11, len(image) / 60), max(len(image) / 40, 15))
             for n in np.flatnonzero(in_view).tolist():
-                size = round(min(max(9 + heights[n] / 28, 11, len(image) / 60), max(len(image) / 40, 15)))
-                x, y = tops[n].tolist()
-                pen.label(str(ids[n]), x, y - 0.45 * size, size, colour_of(ids[n]), 0.9 * opacities[n])
+                (x, y), size = tops[n].tolist(), round(sizes[n])
+                pen.label(str(ids[n]), x, y - 0.45 * size, size, colours[n], 0.9 * opacities[n])
 
-    def _extend_trails(self, ids: list[int], positions: Floats, time: float) -> None:
+
+class _Trails:
+    """Everyone's smoothed place at each recent time. They wait where they were last drawn."""
+
+    def __init__(self) -> None:
+        self._drawn: dict[int, float] = {}  # when each id last was, in the order of `_places`
+        self._times = np.empty(0)
+        self._places = np.empty((0, 0, 2))  # (people, times, 2)
+
+    def extended(self, ids: list[int], positions: Floats, time: float) -> Floats:
+        """(N, points, 2) the paths that lead to these (N, 2) positions, at even steps of time."""
         start = time - TRAIL_SECONDS
-        self._trails = {
-            person: trail for person, trail in self._trails.items() if start <= trail[-1][0] <= time
-        }
-        for person, (x, y) in zip(ids, positions.tolist(), strict=True):
-            trail = self._trails.setdefault(person, deque(maxlen=1000))
-            if trail:
-                then, last_x, last_y = trail[-1]
-                lag = np.exp(-abs(time - then) / _TRAIL_SMOOTHING)
-                x, y = x + lag * (last_x - x), y + lag * (last_y - y)
-            trail.append((time, x, y))
-            while trail[0][0] < start:
-                trail.popleft()
+        staying = [start <= then <= time for then in self._drawn.values()]
+        self._drawn = dict(compress(self._drawn.items(), staying))
+        new = list({person: n for n, person in enumerate(ids) if person not in self._drawn}.values())
+        self._drawn |= dict.fromkeys(ids, time)
+        row_of = {person: row for row, person in enumerate(self._drawn)}
+        rows = [row_of[person] for person in ids]
+
+        recent = (start <= self._times) & (self._times <= time)
+        times = self._times = np.append(self._times[recent], time)
+        places = positions[new, None].repeat(len(times), axis=1)
+        if any(staying):
+            past = np.flatnonzero(recent)
+            places = np.concatenate([self._places[staying][:, np.append(past, past[-1])], places])
+        self._places = places
+        lag = np.exp((times[-2:][0] - time) / _TRAIL_SMOOTHING)
+        behind = lag * (places[rows, -1] - positions)
+        places[rows, -1] = positions + behind
+
+        shown = np.searchsorted(times, time - _TRAIL_AGES)
+        # Smoothing lags, so the trail is eased forwards until it ends at the feet.
+        nearness = np.exp((times[shown, None] - time) / (3 * _TRAIL_SMOOTHING))
+        return np.asarray(places[rows][:, shown] - nearness * behind[:, None])
 
 
-def _thickness(height: float) -> float:
-    return min(max(height / 140, 1), 1.2 + height / 250)
+def _thickness(heights: Floats) -> Floats:
+    return (heights / 140).clip(1, 1.2 + heights / 250)
 
 
-def _placed(joints: Floats) -> Bools:
-    """Other tools mark a missing joint with NaN or with 0, 0."""
-    return np.asarray(np.isfinite(joints).all(axis=-1) & joints.any(axis=-1))
+def _placed_joints(people: People) -> Floats:
+    """(N, 14, 2), NaN where missing. Other tools mark a missing joint with NaN or with 0, 0."""
+    joints = np.zeros((len(people), len(JOINTS), 2)) if people.joints is None else people.joints.astype(float)
+    joints[~(np.isfinite(joints).all(axis=2) & joints.any(axis=2))] = np.nan
+    return joints
 
 
-def _segments(points: Floats) -> Floats:
-    return np.stack([points[:-1], points[1:]], axis=1)
+def _draw_trails(pen: Pen, paths: Floats, colours: list[Colour], thickness: Floats) -> None:
+    lines = np.stack([paths[:, :-1], paths[:, 1:]], axis=2)
+    lines[(paths[:, :-1] == paths[:, 1:]).all(axis=2)] = np.nan
+    pieces, thickness = lines.reshape(-1, _TRAIL_LINES, 2, 2), thickness.repeat(len(_TRAIL_OPACITIES))
+    for (colour, opacity), piece, area in zip(
+        product(colours, _TRAIL_OPACITIES), strands(pieces, thickness), areas(pieces, thickness), strict=True
+    ):
+        with pen.translucent(opacity, area):
+            pen.stroke(piece, colour)
 
 
-def _draw_trail(pen: Pen, trail: Floats, colour: Colour, thickness: float) -> None:
-    ages = np.linspace(TRAIL_SECONDS, 0, len(_TRAIL_OPACITIES) + 1)
-    cuts = np.searchsorted(trail[:, 0], trail[-1, 0] - ages).tolist()
-    for opacity, start, stop in zip(_TRAIL_OPACITIES, cuts, cuts[1:], strict=False):
-        if stop > start:
-            piece = trail[start : stop + 1, 1:]
-            with pen.translucent(opacity, piece, thickness):
-                pen.lines(_segments(piece), colour, thickness)
-
-
-def _draw_box(pen: Pen, box: Floats, colour: Colour, thickness: float, opacity: float) -> None:
-    outline = box[[[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]]
-    with pen.translucent(opacity, outline, thickness):
-        pen.lines(_segments(outline), colour, thickness)
-
-
-def _draw_skeleton(
-    pen: Pen, joints: Floats, hidden: Bools, colour: Colour, height: float, opacity: float
+def _draw_bodies(
+    pen: Pen,
+    boxes: Floats,
+    joints: Floats,
+    hidden: Bools,
+    colours: list[Colour],
+    heights: Floats,
+    opacities: list[float],
 ) -> None:
-    placed = _placed(joints)
-    thickness, radius = _thickness(height), min(max(height / 75, 1.0), 1.2 + height / 150)
-    ring = max(1.2 * radius, 1.8)
-    bones = _BONES[placed[_BONES].all(axis=1)]
+    """Skeletons, and boxes for those without joints."""
+    thickness, radius = _thickness(heights), (heights / 75).clip(1, 1.2 + heights / 150)
+    ring = np.maximum(1.2 * radius, 1.8)
 
     # A limb stops at the ring of a hidden joint, which leaves the ring hollow.
-    ends = joints[bones]  # (B, 2 ends, 2)
-    inwards = ends[:, ::-1] - ends
-    length = np.maximum(np.linalg.norm(inwards, axis=2, keepdims=True), 1e-3)
-    ends = ends + inwards * np.minimum((ring + thickness / 2) / length, 0.5) * hidden[bones][:, :, None]
-    faint = hidden[bones].any(axis=1)
+    limbs, hollow = joints[:, _BONES], hidden[:, _BONES, None]  # (N, B, 2 ends, 2 or 1)
+    inwards = limbs[:, :, ::-1] - limbs
+    length = np.maximum(np.hypot(inwards[..., :1], inwards[..., 1:]), 1e-3)
+    limbs = limbs + inwards * np.minimum((ring + thickness / 2)[:, None, None, None] / length, 0.5) * hollow
+    faint = hollow.any(axis=2, keepdims=True)
+    clear_limbs, faint_limbs = np.where(faint, np.nan, limbs), np.where(faint, limbs, np.nan)
+    jointless = np.isnan(joints).all(axis=(1, 2))[:, None, None, None]
+    sides = np.where(jointless, boxes[:, _SIDES], np.nan)
 
-    points, margin = joints[placed], ring + thickness + 2
-    with pen.translucent(opacity, points, margin):
-        with pen.translucent(0.3, points, margin):  # a soft edge sets the colour off from a bright street
-            pen.lines(ends[~faint], _SHADOW, thickness + 1.5)
-        if faint.any():
-            with pen.translucent(_HIDDEN_LIMB_OPACITY, ends[faint].reshape(-1, 2), margin):
-                pen.lines(ends[faint], colour, 0.7 * thickness)
-        pen.lines(ends[~faint], colour, thickness)
-        pen.circles(joints[placed & ~hidden], radius, colour)
-        pen.circles(joints[placed & hidden], ring, colour, max(int(thickness / 1.5), 1))
+    margin = ring + thickness + 2
+    whole = areas(np.hstack([joints, sides[:, :, 0]]), margin)
+    shadows, shadow_areas = strands(clear_limbs, thickness + 1.5), areas(clear_limbs, margin)
+    faints, faint_areas = strands(faint_limbs, 0.7 * thickness), areas(faint_limbs, margin)
+    solids = strands(np.hstack([clear_limbs, sides]), thickness)
+    discs, rings = (dots(np.where(which[..., None], joints, np.nan)) for which in (~hidden, hidden))
+    for n, colour in enumerate(colours):
+        with pen.translucent(opacities[n], whole[n]):
+            with pen.translucent(0.3, shadow_areas[n]):  # sets the colour off from a bright street
+                pen.stroke(shadows[n], _SHADOW)
+            with pen.translucent(_HIDDEN_LIMB_OPACITY, faint_areas[n]):
+                pen.stroke(faints[n], colour)
+            pen.stroke(solids[n], colour)
+            pen.circles(discs[n], radius[n], colour)
+            pen.circles(rings[n], ring[n], colour, max(int(thickness[n] / 1.5), 1))

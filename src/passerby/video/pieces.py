@@ -4,11 +4,12 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
-from passerby.video.source import Frame, Source
+from passerby.arrays import Image
+from passerby.video.source import Source
 from passerby.video.write import video_writer
 
 PIECE_SECONDS = 600
-FIRST_PIECE = "video.mp4"
+_FIRST_PIECE = "video.mp4"
 _NAME = re.compile(r"video(?:-(\d{3,})h(\d\d)m(\d\d)s)?\.mp4")
 
 
@@ -26,19 +27,18 @@ class PieceWriter(ExitStack):
         self._folder, self._source, self._threads = folder, source, threads
         self._start = self._end = 0
 
-    def write(self, frame: Frame) -> bool:
-        """Whether a piece ended before this frame."""
-        ended = 0 < self._end <= frame.time
-        if frame.time >= self._end:
+    def write(self, image: Image, time: float) -> bool:
+        """Whether a piece ended before this picture."""
+        ended = 0 < self._end <= time
+        if time >= self._end:
             self.close()
-            self._start = start = int(frame.time)
+            self._start = start = int(time)
             self._end = (start // PIECE_SECONDS + 1) * PIECE_SECONDS
             name = f"video-{start // 3600:03d}h{start // 60 % 60:02d}m{start % 60:02d}s.mp4"
-            path, source = self._folder / (name if start else FIRST_PIECE), self._source
+            path, source = self._folder / (name if start else _FIRST_PIECE), self._source
+            size = image.shape[1], image.shape[0]
             self._write = self.enter_context(
-                video_writer(
-                    path, source.size, source.footage.fps, threads=self._threads, growing=source.live
-                )
+                video_writer(path, size, source.footage.fps, threads=self._threads, growing=source.live)
             )
-        self._write(frame.image, frame.time - self._start)
+        self._write(image, time - self._start)
         return ended

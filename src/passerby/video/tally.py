@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from passerby.arrays import Floats, Image
-from passerby.video.pen import Colour, Pen
+from passerby.video.pen import Colour, Pen, dots, strands
 
 _COLOUR: Colour = (255, 214, 64)
 _WHITE: Colour = (255, 255, 255)
@@ -31,6 +32,10 @@ class Tally:
     times: Floats
     places: Floats
 
+    def scaled(self, scale: Floats) -> "Tally":
+        arrow = np.array([self.arrow[0] * scale, self.arrow[1]])
+        return replace(self, outline=self.outline * scale, arrow=arrow, places=self.places * scale)
+
 
 def draw_tallies(
     image: Image, time: float, *, tallies: Sequence[Tally], since: float, label: Callable[[float], str]
@@ -39,12 +44,12 @@ def draw_tallies(
     pen, size = Pen(image), round(max(len(image) / 32, 15))
     for tally in tallies:
         first, flashing, last = np.searchsorted(tally.times, [since, time - _FLASH, time + 1e-6])
-        pen.lines(np.stack([tally.outline[:-1], tally.outline[1:]], axis=1), _COLOUR, size / 8)
         foot, along = tally.arrow
         tip, across = foot + 1.8 * size * along, along[::-1] * (1, -1)
         ends = [foot, *(tip - size * (0.5 * along + side * across) for side in (0.3, -0.3))]
-        pen.lines(np.array([[tip, end] for end in ends]), _COLOUR, size / 8)
-        pen.circles(tally.places[max(first, flashing) : last], size / 2, _WHITE, 2)
+        lines = np.array([*pairwise(tally.outline), *((tip, end) for end in ends)])
+        pen.stroke(strands(lines[None], np.array([size / 8]))[0], _COLOUR)
+        pen.circles(dots(tally.places[None, max(first, flashing) : last])[0], size / 2, _WHITE, 2)
         x, y = tip + 0.9 * size * along
         pen.label(str(last - first), x, y + size / 2, size, _COLOUR, 1)
     rows = [label(time)]

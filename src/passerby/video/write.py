@@ -19,19 +19,14 @@ _BT709 = 1  # its number among colour spaces, primaries and transfer curves alik
 _MAX_SIDE = 16384  # the encoder's limit
 
 
-def check_sides(size: tuple[int, int], path: Path) -> None:
-    if max(size) > _MAX_SIDE:
-        raise PasserbyError(f"{path}: H.264 cannot hold {size[0]}x{size[1]}; the limit is {_MAX_SIDE} a side")
-
-
 @contextmanager
 def video_writer(
     path: Path,
     size: tuple[int, int],
     fps: float,
     *,
-    crf: int = 23,
-    preset: str = "superfast",
+    crf: int = 24,
+    preset: str = "ultrafast",
     threads: int = 1,
     growing: bool = False,
 ) -> Iterator[Callable[[Image, float], None]]:
@@ -46,7 +41,8 @@ def video_writer(
         growing: the file is there from the start, and plays up to its last seconds whatever happens.
     """
     width, height = size
-    check_sides(size, path)
+    if max(size) > _MAX_SIDE:
+        raise PasserbyError(f"{path}: H.264 cannot hold {width}x{height}; the limit is {_MAX_SIDE} a side")
     options = {"movflags": "+faststart"}
     if growing:
         options = {
@@ -60,6 +56,7 @@ def video_writer(
     ):
         # Without B-frames, packets keep the order of the pictures, and uneven gaps their exact lengths.
         settings = {"crf": str(crf), "preset": preset, "bf": "0", "g": str(max(round(4 * fps), 12))}
+        settings["x264-params"] = "deblock=0,0:subme=1"  # the fastest preset is blocky without these
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(100_000), settings)
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
@@ -83,7 +80,7 @@ def video_writer(
             if width % 2 or height % 2:
                 padded = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
             picture = converter.reformat(
-                av.VideoFrame.from_ndarray(padded, "rgb24"),
+                av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(padded), "rgb24"),
                 format="yuv420p",
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
