@@ -1,10 +1,12 @@
 """What people look like: the colours of their body parts, taken where nothing covers them."""
 
+import math
+
 import numpy as np
-from numba import njit
 
 from passerby.arrays import Bools, Floats, Image
 from passerby.boxes import upright_joints
+from passerby.compiled import kernel
 from passerby.skeleton import JOINTS
 
 # Strips of the body: part, the joints that it runs between, and the tenths of the way that it spans.
@@ -22,6 +24,7 @@ _STRIPS = np.array(
 _PARTS = 6
 _CHANNELS = 4  # lightness, its spread, red against green, yellow against blue
 _SAMPLES = 6  # along a strip, each three abreast
+_ROOTS = np.sqrt(np.arange(256) / 255)  # of each byte; roots spread out the dark colours that most coats have
 
 
 def describe(
@@ -42,41 +45,39 @@ def describe(
         hidden = np.zeros((len(boxes), len(JOINTS)), dtype=np.bool_)
     pixels = np.ascontiguousarray(image).view()
     pixels.setflags(write=False)  # one compiled version serves read-only pictures too
-    colours = np.full((len(boxes), _PARTS, _CHANNELS), np.nan, dtype=np.float32)
+    sums = np.zeros((len(boxes), _PARTS, 1 + _CHANNELS))
     heights = boxes[:, 3] - boxes[:, 1]
-    _sample(pixels, heights, np.array(joints, np.float32, order="C"), np.array(hidden, order="C"), colours)
-    return colours.reshape(len(boxes), _PARTS * _CHANNELS)
+    _sample(pixels, heights, np.array(joints, np.float32, order="C"), np.array(hidden, order="C"), sums)
+    with np.errstate(invalid="ignore"):
+        colours = sums[..., 1:] / sums[..., :1]
+    colours[..., 1] = np.sqrt(np.maximum(colours[..., 1] - colours[..., 0] ** 2, 0))
+    return colours.astype(np.float32).reshape(len(boxes), _PARTS * _CHANNELS)
 
 
-@njit(cache=True, error_model="numpy")
-def _sample(image: Image, heights: Floats, joints: Floats, hidden: Bools, colours: Floats) -> None:
+@kernel
+def _sample(image: Image, heights: Floats, joints: Floats, hidden: Bools, sums: Floats) -> None:
+    """Add up each part's samples: their number, lightness, its square, and the two hues."""
     for person in range(len(joints)):
-        for part in range(_PARTS):
+        for strip in range(len(_STRIPS)):
+            a, b, start, end = _STRIPS[strip, 1], _STRIPS[strip, 2], _STRIPS[strip, 3], _STRIPS[strip, 4]
             count = light = square = red = yellow = 0.0
-            for strip in range(len(_STRIPS)):
-                if _STRIPS[strip, 0] != part:
+            for k in range(_SAMPLES):
+                along = (start + (end - start) * (k + 0.5) / _SAMPLES) / 10
+                middle = (1 - along) * joints[person, a, 0] + along * joints[person, b, 0]
+                y = (1 - along) * joints[person, a, 1] + along * joints[person, b, 1]
+                if hidden[person, a if along < 0.5 else b] or not 0 <= y < image.shape[0]:
                     continue
-                a, b, start, end = _STRIPS[strip, 1], _STRIPS[strip, 2], _STRIPS[strip, 3], _STRIPS[strip, 4]
-                for k in range(3 * _SAMPLES):
-                    along = (start + (end - start) * (k // 3 + 0.5) / _SAMPLES) / 10
-                    x = (1 - along) * joints[person, a, 0] + along * joints[person, b, 0]
-                    y = (1 - along) * joints[person, a, 1] + along * joints[person, b, 1]
-                    x += (k % 3 - 1) * 0.02 * heights[person]
-                    inside = 0 <= x < image.shape[1] and 0 <= y < image.shape[0]
-                    if not inside or hidden[person, a if along < 0.5 else b]:
-                        continue
-                    # Roots spread out the dark colours that most coats have.
-                    r = np.sqrt(image[int(y), int(x), 0] / 255)
-                    g = np.sqrt(image[int(y), int(x), 1] / 255)
-                    blue = np.sqrt(image[int(y), int(x), 2] / 255)
-                    grey = (r + g + blue) / 3
-                    count += 1
-                    light += grey
-                    square += grey * grey
-                    red += r - g
-                    yellow += (r + g) / 2 - blue
-            if count:
-                colours[person, part, 0] = light / count
-                colours[person, part, 1] = np.sqrt(max(square / count - (light / count) ** 2, 0.0))
-                colours[person, part, 2] = red / count
-                colours[person, part, 3] = yellow / count
+                for side in range(-1, 2):
+                    x = middle + side * 0.02 * heights[person]
+                    if 0 <= x < image.shape[1]:
+                        row, column = math.floor(y), math.floor(x)
+                        r, g = _ROOTS[image[row, column, 0]], _ROOTS[image[row, column, 1]]
+                        blue = _ROOTS[image[row, column, 2]]
+                        grey = (r + g + blue) / 3
+                        count += 1
+                        light += grey
+                        square += grey * grey
+                        red += r - g
+                        yellow += (r + g) / 2 - blue
+            for k, total in enumerate((count, light, square, red, yellow)):
+                sums[person, _STRIPS[strip, 0], k] += total

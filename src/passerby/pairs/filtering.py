@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from passerby.arrays import FAST_MATH, Floats, Ints
+from passerby.arrays import Floats, Ints
+from passerby.compiled import FAST_MATH
 
 REACH = 3  # fine cells that a part may shift each way
 SHIFTS = np.arange(-REACH, REACH + 1)

@@ -10,7 +10,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from passerby.arrays import FAST_MATH, Floats, Image, Ints
+from passerby.arrays import Floats, Image, Ints
+from passerby.compiled import FAST_MATH
 from passerby.pairs.perspective import STEP
 from passerby.pairs.pyramid import Band, Layout, Level
 from passerby.video.pictures import resize

@@ -10,7 +10,8 @@ The slack is shared, so a step moves mass between two outputs of one example.
 import numpy as np
 from numba import njit
 
-from passerby.arrays import FAST_MATH, Floats, Ints
+from passerby.arrays import Floats, Ints
+from passerby.compiled import FAST_MATH
 
 _TRUTH, _NOBODY, _FIRST_RIVAL = 0, 1, 2  # slots
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from passerby.arrays import FAST_MATH, Floats, Image, Ints
+from passerby.arrays import Floats, Image, Ints
 from passerby.boxes import feet, iou
+from passerby.compiled import FAST_MATH
 from passerby.detection.decode import decode
 from passerby.detection.fields import STRIDE
 from passerby.detection.runtime import Output, Runner

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats, Ints
-from passerby.tracking.compiled import inner, kernel
+from passerby.compiled import inner, kernel
 
 CANDIDATES = 6  # kept for each row, which keeps the work linear in a crowd
 TOLERANCE = 0.01  # of gain, for each row

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats, Ints
+from passerby.compiled import inner
 from passerby.tracking.assignment import CANDIDATES, offer
-from passerby.tracking.compiled import Records, fields, inner
 from passerby.tracking.kalman import HEIGHT, WIDTH, X, Y, spread
 from passerby.tracking.noise import VARIANTS
+from passerby.tracking.records import Records, fields
 from passerby.tracking.state import State
 
 _FEWEST, _MOST = 3, 24  # people to go by; with fewer, their own motion would pass for the camera's

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
-from passerby.tracking.compiled import Record, Records, inner, kernel
+from passerby.compiled import inner, kernel
 from passerby.tracking.kalman import AGILITY, HEIGHT, JITTER, PACE, SWAY, WIDTH, X, Y
+from passerby.tracking.records import Record, Records
 from passerby.tracking.sightings import BODY, corners
 from passerby.tracking.window import Window, cover_at, inset
 

@@ -7,6 +7,7 @@ the camera as across it.
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _HEIGHT_SPREAD, _SPEED_SPREAD = 0.06, 0.2  # between people, as logarithms
 _FOCAL, _FOCAL_SPREAD, _ROLL_SPREAD = 1.1, 0.5, 0.05  # picture widths, its logarithm, radians
 _WORST_HEIGHTS = 0.1  # median error in log height, past which the ground is not flat or the camera not level
 _WORST_SPEEDS = 0.15  # standard error of a typical log speed
+_SETTLED = 1e-4  # a step of the fit after which the rest are lost in the noise
 
 
 class Survey:
@@ -97,16 +99,17 @@ def _fit(
     heights, rows = first[:, 3] - first[:, 1], first[:, 3]
     walking = np.linalg.norm(feet(second) - feet(first), axis=1) / heights / seconds > 0.1
 
-    def measures(guess: Floats) -> tuple[Floats, Floats]:
+    @lru_cache(maxsize=5)  # a Jacobian asks again for the view that it starts from
+    def measures(*view: float) -> tuple[Floats, Floats]:
         """Each step's error in log height, and log speed; NaN beyond the horizon."""
-        camera = _camera(guess, size)
+        camera = _camera(np.array(view), size)
         ground = camera.locate(first)
         heads = camera.project(np.column_stack([ground, np.full(len(ground), STATURE)]))
         speeds = np.linalg.norm(camera.locate(second) - ground, axis=1) / seconds
         return (rows - heads[:, 1]) / heights - 1, np.log(speeds + 1e-3)
 
     def residuals(guess: Floats) -> Floats:
-        taller, speeds = measures(guess)
+        taller, speeds = measures(*guess[:4])
         paces = (speeds - guess[4]) * walking / _SPEED_SPREAD
         priors = [
             (guess[0] - math.log(_FOCAL)) / _FOCAL_SPREAD,
@@ -127,11 +130,14 @@ def _fit(
         trust = weights / np.sqrt(1 + (errors / 2) ** 2.0)  # Cauchy's
         slopes = _jacobian(residuals, guess) * trust[:, None]
         covariance = np.linalg.inv(slopes.T @ slopes + 1e-6 * np.eye(len(guess)))
-        guess -= np.clip(covariance @ slopes.T @ (errors * trust), -0.3, 0.3)
+        step = np.clip(covariance @ slopes.T @ (errors * trust), -0.3, 0.3)
+        guess -= step
+        if np.abs(step).max() < _SETTLED:
+            break
 
-    effects = _jacobian(lambda guess: measures(guess)[1], guess)
+    effects = _jacobian(lambda guess: measures(*guess[:4])[1], guess)
     unsure = np.nan_to_num(np.sqrt(((effects @ covariance) * effects).sum(axis=1)), nan=1)
-    misfit = np.median(np.nan_to_num(np.abs(measures(guess)[0]), nan=1))
+    misfit = np.median(np.nan_to_num(np.abs(measures(*guess[:4])[0]), nan=1))
     if misfit > _WORST_HEIGHTS or np.median(unsure) > _WORST_SPEEDS:
         return None
     camera = _camera(guess, size)

@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
-from passerby.tracking.compiled import kernel
+from passerby.compiled import kernel
 from passerby.tracking.kalman import HEIGHT, SWAY, WIDTH
 from passerby.tracking.solution import AROUND, NOBODY, SURE, Solution
-from passerby.tracking.window import Window
+from passerby.tracking.window import Window, runs
 
 _GAP = 0.3  # seconds without a sighting that count as a gap
 _CLOSE = 1.0  # metres
@@ -104,7 +104,7 @@ def grow(solution: Solution) -> None:
     for k in sorted((k for k, path in enumerate(paths) if len(path)), key=lambda k: -len(paths[k])):
         found = _nearest_free(solution.window, paths[k], solution.places(k), solution.free, reach)
         # What is found between the same two sightings stands or falls together.
-        for group in _runs(found, np.diff(paths[k].searchsorted(found)) > 0):
+        for group in runs(found, np.diff(paths[k].searchsorted(found)) > 0):
             at = paths[k].searchsorted(group[0])
             grown = np.concatenate([paths[k][:at], group, paths[k][at:]])
             solution.attempt({k: grown}, grown[max(at - 1, 0) : at + len(group) + 1])
@@ -115,7 +115,7 @@ def add(solution: Solution) -> None:
     serials, worths = solution.window.sightings["serial"], solution.window.sightings["worth"]
     free = np.flatnonzero(solution.free & (serials > 0))
     free = free[np.argsort(serials[free], kind="stable")]
-    for path in _runs(free, (np.diff(serials[free]) != 0) | (np.diff(solution.times[free]) > 2 * _GAP)):
+    for path in runs(free, (np.diff(serials[free]) != 0) | (np.diff(solution.times[free]) > 2 * _GAP)):
         if len(path) > 2 and worths[path].mean() > solution.settings["existence"] / 2:
             solution.attempt({len(solution.paths): path}, path)
 
@@ -129,10 +129,6 @@ def _earnings(solution: Solution) -> Floats:
 def _close(solution: Solution, j: int, stands: Floats) -> Bools:
     apart = (stands - solution.stands(np.array([j])))[:, :2] * solution.window.sightings["metres"][j]
     return np.hypot(*apart.T) < _CLOSE
-
-
-def _runs(sightings: Ints, breaks: Bools) -> list[Ints]:
-    return np.split(sightings, np.flatnonzero(breaks) + 1) if len(sightings) else []
 
 
 @kernel

@@ -15,7 +15,8 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats
-from passerby.tracking.compiled import Record, fields, inner
+from passerby.compiled import inner
+from passerby.tracking.records import Record, fields
 
 X, Y, WIDTH, HEIGHT = range(4)
 
@@ -111,6 +112,6 @@ def _condition(f: Record, p: float, v: float, u: float, error: float, variance: 
 
 
 @inner
-def misfit(surprise: float, dimensions: int, tails: float) -> float:
+def misfit(surprise: float, dimensions: float, tails: float) -> float:
     """Minus the log density of Student's t at a squared distance, from its peak."""
     return (tails + dimensions) / 2 * math.log(1 + surprise / tails)

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
+from passerby.compiled import inner, kernel
 from passerby.tracking import kalman, likeness
 from passerby.tracking.assignment import CANDIDATES, assign
 from passerby.tracking.camera_motion import steady
-from passerby.tracking.compiled import Record, Records, inner, kernel
 from passerby.tracking.kalman import HEIGHT, WIDTH, X, Y
 from passerby.tracking.matching import propose
 from passerby.tracking.noise import VARIANTS, compare, learn
+from passerby.tracking.records import Record, Records
 from passerby.tracking.scores import note_low
 from passerby.tracking.sightings import covered, exposure
 from passerby.tracking.state import State, picture_box

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats
-from passerby.tracking.compiled import Record, fields, inner
+from passerby.compiled import inner
+from passerby.tracking.records import Record, fields
 from passerby.tracking.scores import running_mean
 
 CAP = 4.0  # log-odds that a likeness can give; a difference can take twice as much

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passerby.arrays import Floats, Ints
+from passerby.arrays import Bools, Floats, Ints
+from passerby.compiled import inner, kernel
 from passerby.tracking import kalman, likeness
 from passerby.tracking.assignment import CANDIDATES, assign, offer
-from passerby.tracking.compiled import Record, Records, inner, kernel
 from passerby.tracking.kalman import FILTER, PACE, WIDTH, X, Y
 from passerby.tracking.matching import jump_gain, too_far
+from passerby.tracking.records import Record, Records
 from passerby.tracking.sightings import box_of, corners, exposure, overlap
-from passerby.tracking.window import Window, cover_at
+from passerby.tracking.window import Window, cover_at, runs
 
 # Each round's longest gap in seconds, and the least confidence that it accepts.
 _ROUNDS = ((0.25, 0.99), (0.5, 0.95), (1.0, 0.9), (2.0, 0.8), (4.0, 0.7), (np.inf, 0.6), (np.inf, 0.0))
@@ -68,7 +69,7 @@ def link(window: Window, looks: Looks, settings: Record) -> tuple[list[Ints], Fl
     return _chains(np.flatnonzero(used), before), confidence
 
 
-def _usable(window: Window, settings: Record) -> np.ndarray:
+def _usable(window: Window, settings: Record) -> Bools:
     return (window.sightings["serial"] > 0) & (window.sightings["quality"] >= settings["link_quality"])
 
 
@@ -92,7 +93,7 @@ def _chains(members: Ints, before: Ints) -> list[Ints]:
     while (head != (farther := head[head])).any():
         head = farther
     members = members[np.argsort(head[members], kind="stable")]
-    return np.split(members, np.flatnonzero(np.diff(head[members])) + 1) if len(members) else []
+    return runs(members, np.diff(head[members]) != 0)
 
 
 def _ends(
@@ -206,10 +207,10 @@ def _fit(tail: Records, head: Records, size: float, gap: float, noise: Floats, s
             resized += surprise
         volume *= determinant / (own + noise[axis, PACE])
         unlinked += kalman.misfit(
-            (speed / unit) ** 2.0 / (own + noise[axis, PACE]) / settings.link_slack, 1, settings.link_tails
+            (speed / unit) ** 2.0 / (own + noise[axis, PACE]) / settings.link_slack, 1.0, settings.link_tails
         )
-    cost = kalman.misfit(moved / settings.link_slack, 4, settings.link_tails)
-    cost += kalman.misfit(resized / settings.link_slack, 4, settings.link_tails)
+    cost = kalman.misfit(moved / settings.link_slack, 4.0, settings.link_tails)
+    cost += kalman.misfit(resized / settings.link_slack, 4.0, settings.link_tails)
     return unlinked - cost - math.log(volume) / 2
 
 

@@ -3,10 +3,11 @@
 import math
 
 from passerby.arrays import Floats, Ints
+from passerby.compiled import inner
 from passerby.tracking import likeness
 from passerby.tracking.assignment import offer
-from passerby.tracking.compiled import Record, Records, inner
 from passerby.tracking.kalman import HEIGHT, PACE, WIDTH, X, Y, misfit, spread
+from passerby.tracking.records import Record, Records
 from passerby.tracking.sightings import box_of, overlap
 from passerby.tracking.state import State, picture_box
 
@@ -77,7 +78,7 @@ def too_far(s: Record, other: Record, seconds: float, settings: Record) -> float
     if math.isnan(square):
         return 0.0
     allowed = _FOOT_ERROR * s.size * s.metres[Y] + settings.top_speed * seconds
-    return misfit((square / allowed**2.0) ** 2.0, 2, settings.tails)
+    return misfit((square / allowed**2.0) ** 2.0, 2.0, settings.tails)
 
 
 @inner
@@ -102,8 +103,8 @@ def _fit(filters: Records, size: float, noise: Floats, s: Record, settings: Reco
         variance = spread(f, noise[axis], s.blur)
         resized += (s.place[axis] - f.p - f.u) ** 2.0 / variance
         volume *= variance
-    cost = misfit(moved / settings.slack, 2, settings.tails)
-    cost += misfit(resized / settings.slack, 2, settings.size_tails)
+    cost = misfit(moved / settings.slack, 2.0, settings.tails)
+    cost += misfit(resized / settings.slack, 2.0, settings.size_tails)
     if not math.isnan(s.speed[X]):
-        cost += misfit(hurried / settings.slack, 2, settings.tails) - 1  # about nothing for a true match
+        cost += misfit(hurried / settings.slack, 2.0, settings.tails) - 1  # about nothing for a true match
     return -cost - math.log(volume) / 2

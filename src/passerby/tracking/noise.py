@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from passerby.arrays import Floats
-from passerby.tracking.compiled import inner
+from passerby.compiled import inner
 from passerby.tracking.kalman import USUAL_NOISE
 
 VARIANTS = 5  # the first is the model itself

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from passerby.appearance import describe
-from passerby.arrays import Image, Ints
+from passerby.arrays import Floats, Image, Ints
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.people import People
@@ -87,7 +87,9 @@ class Tracker:
         if not math.isfinite(time):
             raise PasserbyError(f"the time should be a number of seconds, not {time}")
         if people is not None:
-            self._measure(people, image)
+            # Compiled code gets one type of array, whether or not the people's own are read-only.
+            boxes, scores = people.boxes.astype(np.float64), people.scores.astype(np.float64)
+            self._measure(people, boxes, scores, image)
         self.restarted = self._is_cut(time, None if people is None else image) or time < self._time
         if self.restarted:
             self._end_tracks()
@@ -101,9 +103,7 @@ class Tracker:
         if alive + len(self.sightings) > len(self.state.tracks):
             self._make_room(alive + len(self.sightings))
         shift = _UNKNOWN if image is None else self._shift(image, people)
-        return lifecycle.match(
-            self.state, people.boxes, people.scores, self.sightings, self.looks, shift, seconds
-        )
+        return lifecycle.match(self.state, boxes, scores, self.sightings, self.looks, shift, seconds)
 
     def _is_cut(self, time: float, image: Image | None) -> bool:
         if isinstance(time, Moment):
@@ -129,7 +129,7 @@ class Tracker:
             self.camera.check_size(size)
         self.state.scene["extent"], self.state.scene["bounded"] = (0, 0, *size), True
 
-    def _measure(self, people: People, image: Image | None) -> None:
+    def _measure(self, people: People, boxes: Floats, scores: Floats, image: Image | None) -> None:
         count, looks = len(people.scores), people.appearance
         if count > MAX_PEOPLE:
             raise PasserbyError(
@@ -150,7 +150,7 @@ class Tracker:
             self.state = self.state._replace(remembered=remembered, wobble=np.zeros(looks.shape[1]))
 
         sightings = np.zeros(count, SIGHTING)
-        bad = measure(people.boxes, people.scores, self.state.scale, self.state.settings, sightings)
+        bad = measure(boxes, scores, self.state.scale, self.state.settings, sightings)
         if bad >= 0:
             raise PasserbyError(
                 f"detection {bad} has box {people.boxes[bad].tolist()} and score {people.scores[bad]:g}; "

@@ -9,11 +9,11 @@ import numpy as np
 
 from passerby.arrays import Floats, Ints
 from passerby.people import People
-from passerby.tracking.compiled import Record, Records
 from passerby.tracking.jumps import improve
 from passerby.tracking.linking import Looks, link
 from passerby.tracking.online import Tracker
 from passerby.tracking.poses import blur, from_body, mend
+from passerby.tracking.records import Record, Records
 from passerby.tracking.sightings import to_boxes
 from passerby.tracking.solution import Solution
 from passerby.tracking.state import State

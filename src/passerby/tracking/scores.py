@@ -7,7 +7,8 @@ rubbish, or merely the least good of a clean detector, is told by how often they
 import math
 
 from passerby.arrays import Floats
-from passerby.tracking.compiled import Record, Records, fields, inner
+from passerby.compiled import inner
+from passerby.tracking.records import Record, Records, fields
 
 SCALE = fields("lowest highest mean mean_count upper upper_count top top_count kept kept_count", "signed")
 
@@ -32,7 +33,7 @@ def rate(scale: Record, scores: Floats, sightings: Records) -> None:
             scale.signed, scale.mean_count, scale.upper_count, scale.top_count = 1, 0.0, 0.0, 0.0
     for j in range(len(scores)):
         # Scores with a sign are margins or logits.
-        score = 1 / (1 + math.exp(-float(scores[j]))) if scale.signed else float(scores[j])
+        score = 1 / (1 + math.exp(-scores[j])) if scale.signed else scores[j]
         sightings[j].quality = score
         scale.lowest = min(scale.lowest, score) if scale.mean_count else score
         scale.highest = max(scale.highest, score) if scale.mean_count else score

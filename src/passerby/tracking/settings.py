@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passerby.tracking.compiled import Records, fields
+from passerby.tracking.records import Records, fields
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,8 @@ import numpy as np
 from passerby.arrays import Floats
 from passerby.boxes import feet
 from passerby.camera import Camera
-from passerby.tracking.compiled import Records, inner, kernel
+from passerby.compiled import inner, kernel
+from passerby.tracking.records import Records
 from passerby.tracking.scores import rate
 
 BODY = 1.7  # metres in a body height
@@ -44,7 +45,7 @@ def measure(boxes: Floats, scores: Floats, scales: Records, choices: Records, si
     rate(scales[0], scores, sightings)
     for j in range(len(boxes)):
         s = sightings[j]
-        width, height = float(boxes[j, 2] - boxes[j, 0]), float(boxes[j, 3] - boxes[j, 1])
+        width, height = boxes[j, 2] - boxes[j, 0], boxes[j, 3] - boxes[j, 1]
         if width == 0 or height == 0:  # clipped away at the picture's edge
             width, height, s.quality = 1.0, 1.0, 0.0
         s.place[0], s.place[1] = boxes[j, 0] + width / 2, boxes[j, 1] + height / 2
@@ -100,7 +101,7 @@ def overlap(a: Box, b: Box) -> float:
 
 @inner
 def box_of(boxes: Floats, j: int) -> Box:
-    return float(boxes[j, 0]), float(boxes[j, 1]), float(boxes[j, 2]), float(boxes[j, 3])
+    return boxes[j, 0], boxes[j, 1], boxes[j, 2], boxes[j, 3]
 
 
 @inner

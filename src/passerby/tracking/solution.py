@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from passerby.arrays import Floats, Ints
-from passerby.tracking.compiled import Record
 from passerby.tracking.energy import Crowd, dynamics, relax, upkeep
 from passerby.tracking.kalman import HEIGHT, X, Y
+from passerby.tracking.records import Record
 from passerby.tracking.window import Window
 
 AROUND = 1.0  # seconds on either side of a change, over which it is judged

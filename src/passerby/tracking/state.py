@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from passerby.arrays import Floats
-from passerby.tracking.compiled import Record, Records, inner
+from passerby.compiled import inner
 from passerby.tracking.kalman import FILTER, HEIGHT, WIDTH, X, Y
 from passerby.tracking.likeness import CONTRAST
 from passerby.tracking.noise import VARIANTS, first_guess
+from passerby.tracking.records import Record, Records
 from passerby.tracking.scores import SCALE
 from passerby.tracking.settings import Settings
 from passerby.tracking.sightings import Box, corners

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
-from passerby.arrays import Floats, Ints
-from passerby.tracking.compiled import Records, inner
+import numpy as np
+
+from passerby.arrays import Bools, Floats, Ints
+from passerby.compiled import inner
+from passerby.tracking.records import Records
 from passerby.tracking.sightings import Box, covered
 
 
@@ -19,6 +22,11 @@ class Window(NamedTuple):
     frames: Ints  # (N,)
     boxes: Floats  # (N, 4)
     noise: Floats  # (axis, level) variances, as learned online
+
+
+def runs(sightings: Ints, breaks: Bools) -> list[Ints]:
+    """Cut N sightings apart wherever one of the N - 1 `breaks` is set."""
+    return np.split(sightings, np.flatnonzero(breaks) + 1) if len(sightings) else []
 
 
 @inner

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from passerby.arrays import FAST_MATH, Floats
+from passerby.arrays import Floats
+from passerby.compiled import FAST_MATH
 
 
 @numba.njit(cache=True, fastmath=FAST_MATH, nogil=True)

@@ -10,7 +10,8 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from passerby.arrays import FAST_MATH, Floats, Image, Ints
+from passerby.arrays import Floats, Image, Ints
+from passerby.compiled import FAST_MATH
 from passerby.world.textures import PLAIN, Texture
 
 # Columns of `Mesh.paints`, after the nine of the colour matrix, and of `Mesh.sheets`.

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from passerby.arrays import FAST_MATH, Floats, Ints
+from passerby.arrays import Floats, Ints
+from passerby.compiled import FAST_MATH
 from passerby.world.mesh import HOLES, START, TOP, Mesh
 
 NEAR = 0.05  # metres

@@ -3,7 +3,8 @@
 import numba
 import numpy as np
 
-from passerby.arrays import FAST_MATH, Floats, Ints
+from passerby.arrays import Floats, Ints
+from passerby.compiled import FAST_MATH
 from passerby.world.bodies import STANDARD_HEIGHT, Body
 from passerby.world.rotations import frame, unit
 

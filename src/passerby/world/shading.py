@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from passerby.arrays import FAST_MATH, Floats, Image
+from passerby.arrays import Floats, Image
+from passerby.compiled import FAST_MATH
 from passerby.world.mesh import CLEAR, GLOSS, GLOW, START, TOP, Mesh
 from passerby.world.raster import Layer, Triple, edges
 
