@@ -1,5 +1,7 @@
 """The `passerby` command. Each subcommand imports its heavy modules itself, so that help is quick."""
 
+import atexit
+import gc
 import io
 import re
 import sys
@@ -32,6 +34,9 @@ app.command()(train)
 
 
 def main() -> None:
+    # Looking for garbage among numba's many lasting objects takes half a second, most of it at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log file's encoding may lack a letter of some name
         sys.stdout.reconfigure(errors="backslashreplace")
     addresses: dict[str, Address] = {}
