@@ -18,6 +18,7 @@ from passerby.formats.sequence import is_sequence, read_sequence
 from passerby.passes import Pass, Step
 from passerby.sources import AnySource, NoPictures, locate, read, read_calibration
 from passerby.stopping import Interrupted
+from passerby.timeline import unread
 from passerby.tracks import Footage, Tracks
 from passerby.video.joined import Joined
 from passerby.video.source import Source
@@ -97,12 +98,6 @@ def track(
     if footage.fps_assumed:
         log.warning("%s states no frame rate, so %g fps was assumed; give fps", job.title, footage.fps)
     return replace(Tracks.concatenate([*parts, tail]), footage=footage).on_ground(tail.camera)
-
-
-def unread(frames: int, lost: int, damaged: int) -> str:
-    """What to say of frames that are missing or were patched up; nothing if there are none."""
-    faults = [f"only {frames - lost:,} of {frames:,} frames could be read"] if lost else []
-    return ", and ".join(faults + [f"{damaged:,} of the frames read are damaged"] * bool(damaged))
 
 
 class Job:

@@ -110,6 +110,12 @@ def interval_edges(duration: float, interval: float, clock: Clock) -> Floats:
     return np.arange(count + 1) * interval - offset
 
 
+def unread(frames: int, lost: int, damaged: int) -> str:
+    """What to say of frames that are missing or were patched up; nothing if there are none."""
+    faults = [f"only {frames - lost:,} of {frames:,} frames could be read"] if lost else []
+    return ", and ".join(faults + [f"{damaged:,} of the frames read are damaged"] * bool(damaged))
+
+
 class Timeline:
     """A recording's length and its gaps, which are in order and do not overlap."""
 
