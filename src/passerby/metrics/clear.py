@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from passerby.arrays import Bools, Floats, Ints
+from passerby.arrays import Bools, Ints
 from passerby.metrics.counts import Counts, percent
+from passerby.metrics.matching import lasting_matching
 from passerby.metrics.pairs import Pairs, shared_frames
-
-_KEEP_BONUS = 1000  # outweighs any similarity, so that a match lasts for as long as it can
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,13 @@ class Clear(Counts):
 
 def clear(pairs: Pairs) -> Clear:
     pairs = pairs.matchable()
-    before = _same_link_a_step_earlier(pairs.links()[2], _steps(pairs))
-    reward = np.where(before >= 0, float(_KEEP_BONUS), 0)
+    before = _same_link_a_step_earlier(pairs.links()[2], _steps(pairs)).tolist()
 
-    def bonus(span: slice, chosen: Bools) -> Floats:
-        return reward[span] * chosen[before[span]]
+    def keep(candidates: Sequence[int], chosen: Sequence[int]) -> list[int]:
+        """A match lasts for as long as it can."""
+        return [p for p in candidates if before[p] >= 0 and chosen[before[p]]]
 
-    return count_matches(pairs, pairs.best_matching(pairs.similarity, bonus))
+    return count_matches(pairs, lasting_matching(pairs, pairs.similarity, keep))
 
 
 def count_matches(pairs: Pairs, matched: Bools) -> Clear:
@@ -80,7 +80,7 @@ def count_matches(pairs: Pairs, matched: Bools) -> Clear:
 def _steps(pairs: Pairs) -> Ints:
     """Each pair's place in time. A frame that is empty on either side ends no match and breaks no track."""
     frames = shared_frames(pairs.truth, pairs.result)
-    return np.searchsorted(frames, pairs.truth.frame[pairs.truth_row])
+    return np.searchsorted(frames, pairs.frame)
 
 
 def _same_link_a_step_earlier(link: Ints, step: Ints) -> Ints:

@@ -6,6 +6,7 @@ import numpy as np
 
 from passerby.arrays import Floats
 from passerby.metrics.counts import Counts
+from passerby.metrics.matching import best_matching
 from passerby.metrics.pairs import EPSILON, Pairs, rivals
 
 THRESHOLDS = np.arange(0.05, 0.99, 0.05)
@@ -48,7 +49,7 @@ def hota(pairs: Pairs) -> Hota:
     contest = similarity + rivals(pairs.truth_row, pairs.result_row, similarity)
     together = np.bincount(link, similarity / np.maximum(contest, EPSILON))
     alignment = together / (truth_length + result_length - together)
-    matched = pairs.best_matching(alignment[link] * similarity)
+    matched = best_matching(pairs, alignment[link] * similarity)
 
     similarity, link = similarity[matched], link[matched]
     sums = np.empty((5, len(THRESHOLDS)))

@@ -5,6 +5,7 @@ A joint is a hit within half a head of its true place. One at NaN is unlabelled,
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +14,13 @@ from passerby.arrays import Bools, Floats, Ints
 from passerby.errors import PasserbyError
 from passerby.metrics.clear import Clear, count_matches
 from passerby.metrics.counts import Counts, percent, precision_envelope
+from passerby.metrics.matching import lasting_matching
 from passerby.metrics.pairs import Pairs, Side, pair_points
 from passerby.skeleton import JOINTS
 from passerby.tracks import Tracks
 
 _HEAD = JOINTS.index("head_top"), JOINTS.index("neck")
 _MATCH_WORTH = 1e4  # so that one more match outweighs any distances
-_KEEP_WORTH = 1e8  # and keeping a match outweighs any number of new ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,18 +142,18 @@ def _match_people(near: list[Pairs], labelled: Ints) -> tuple[Ints, Ints, Bools]
 
 def _track(pairs: Pairs) -> Clear:
     """Match as py-motmetrics does: a person keeps their last partner, however long ago, while in reach."""
-    person, partner = pairs.truth.ids[pairs.truth_row], pairs.result.ids[pairs.result_row]
-    last_partner = np.full(len(pairs.truth.lengths), -1)
+    person, partner = pairs.truth.ids[pairs.truth_row].tolist(), pairs.result.ids[pairs.result_row].tolist()
+    starts = np.searchsorted(pairs.frame, pairs.frame)
+    last_partner: dict[int, int] = {}
     noted = 0
 
-    def bonus(span: slice, chosen: Bools) -> Floats:
+    def keep(candidates: Sequence[int], chosen: Sequence[int]) -> list[int]:
         nonlocal noted
-        since = noted + np.flatnonzero(chosen[noted : span.start])[::-1]
-        people, latest = np.unique(person[since], return_index=True)
-        last_partner[people], noted = partner[since[latest]], span.start
-        claims = np.flatnonzero(last_partner[person[span]] == partner[span])
-        worth = np.zeros(span.stop - span.start)
-        worth[claims[np.unique(partner[span][claims], return_index=True)[1]]] = _KEEP_WORTH  # first come
-        return worth
+        start = starts[candidates[0]]
+        last_partner.update((person[p], partner[p]) for p in range(noted, start) if chosen[p])
+        noted = start
+        # Of two with a claim on one partner, the first has it.
+        claims = {partner[p]: p for p in reversed(candidates) if last_partner.get(person[p]) == partner[p]}
+        return list(claims.values())
 
-    return count_matches(pairs, pairs.best_matching(_MATCH_WORTH + pairs.similarity, bonus))
+    return count_matches(pairs, lasting_matching(pairs, _MATCH_WORTH + pairs.similarity, keep))

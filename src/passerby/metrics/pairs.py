@@ -1,12 +1,10 @@
-"""The truth and result rows of a sequence that resemble each other, and matchings among them.
+"""The truth and result rows of a sequence that resemble each other.
 
-Few rows resemble more than one other, so a sequence is held as one sparse list of pairs. Whole-array
-operations then do nearly all the work, and only contested frames need an assignment solver.
+Few rows resemble more than one other, so a sequence is held as one sparse list of pairs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,11 +13,11 @@ import numpy as np
 from passerby.arrays import Bools, Floats, Ints
 from passerby.boxes import iou
 from passerby.errors import PasserbyError
-from passerby.metrics.assignment import linear_sum_assignment
 
 EPSILON = float(np.finfo(np.float64).eps)
 MATCH = 0.5  # the least similarity at which two rows are the same person
 MAX_ROWS_PER_FRAME = 5000
+_BLOCK = 300_000  # comparisons at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +39,6 @@ class Side:
         """How many rows each id has."""
         return np.bincount(self.ids)
 
-    @cached_property
-    def place(self) -> Ints:
-        """Each row's place within its frame."""
-        return np.arange(len(self)) - np.searchsorted(self.frame, self.frame)
-
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
@@ -56,6 +49,10 @@ class Pairs:
     truth_row: Ints
     result_row: Ints
     similarity: Floats
+
+    @cached_property
+    def frame(self) -> Ints:
+        return self.truth.frame[self.truth_row]
 
     def where(self, keep: Bools) -> Pairs:
         """Fewer pairs among the same rows."""
@@ -85,48 +82,6 @@ class Pairs:
         distinct, link = _renumber(codes)
         return distinct // count, distinct % count, link
 
-    def best_matching(self, weight: Floats, bonus: Callable[[slice, Bools], Floats] | None = None) -> Bools:
-        """(P,) the pairs that give each frame its greatest total of positive `weight`, no row used twice.
-
-        `bonus` adds to the weights of one frame's pairs, given the choices made in earlier frames.
-        """
-        chosen, open_ = self._obvious(weight) if bonus is None else self._uncontested()
-        frame = self.truth.frame[self.truth_row]
-        row = self.truth.place[self.truth_row]
-        column = self.result.place[self.result_row]
-        cost = -weight
-        for span, truth, result in _spans(
-            _distinct(frame[open_]), frame, self.truth.frame, self.result.frame
-        ):
-            # The solver gets the frame's whole matrix, so that ties fall as they do in TrackEval.
-            costs = np.zeros((truth.stop - truth.start, result.stop - result.start))
-            cells = row[span], column[span]
-            costs[cells] = cost[span] - bonus(span, chosen) if bonus else cost[span]
-            costs[linear_sum_assignment(costs)] = 1
-            chosen[span] = costs[cells] > 0
-        return chosen
-
-    def _uncontested(self) -> tuple[Bools, Ints]:
-        """Which pairs share neither row with another, and the indices of the rest."""
-        alone = rivals(self.truth_row, self.result_row, np.ones(len(self.truth_row))) == 0
-        return alone, np.flatnonzero(~alone)
-
-    def _obvious(self, weight: Floats) -> tuple[Bools, Ints]:
-        """Which pairs are in every best matching, and the indices of those still open.
-
-        A pair that outweighs all its rivals together must win; without the losers, more pairs do.
-        """
-        chosen, open_ = np.zeros(len(weight), bool), np.arange(len(weight))
-        truth_free, result_free = np.ones(len(self.truth), bool), np.ones(len(self.result), bool)
-        rows, columns = self.truth_row, self.result_row
-        for _ in range(3):
-            wins = np.flatnonzero(weight > rivals(rows, columns, weight) + 1e-9)
-            chosen[open_[wins]] = True
-            truth_free[rows[wins]] = result_free[columns[wins]] = False
-            left = np.flatnonzero(truth_free[rows] & result_free[columns])
-            open_, rows, columns, weight = open_[left], rows[left], columns[left], weight[left]
-        return chosen, open_
-
 
 def rivals(rows: Ints, columns: Ints, weight: Floats) -> Floats:
     """For each pair, the total weight of the others that share one of its rows."""
@@ -150,21 +105,47 @@ def pair_points(truth: Side, result: Side, truth_xy: Floats, result_xy: Floats, 
 
 
 def _overlapping(truth: Side, result: Side, truth_boxes: Floats, result_boxes: Floats) -> tuple[Ints, Ints]:
-    left, top, right, bottom = np.ascontiguousarray(truth_boxes.T)[:, :, None]
-    x1, y1, x2, y2 = np.ascontiguousarray(result_boxes.T)
-    found = [np.empty(0, np.int64)]
-    spans = list(_spans(shared_frames(truth, result), truth.frame, result.frame))
-    for t, r in spans:
-        if max(t.stop - t.start, r.stop - r.start) > MAX_ROWS_PER_FRAME:
-            raise PasserbyError(
-                f"frame {truth.frame[t.start] + 1} has over {MAX_ROWS_PER_FRAME} people, too many to score"
-            )
-        touch = (left[t] < x2[r]) & (x1[r] < right[t]) & (top[t] < y2[r]) & (y1[r] < bottom[t])
-        found.append(touch.ravel().nonzero()[0])
-    layout = np.array([(t.start, r.start, r.stop - r.start) for t, r in spans], np.int64).reshape(-1, 3)
-    first_truth, first_result, width = np.repeat(layout.T, [len(cells) for cells in found[1:]], axis=1)
-    rows, columns = np.divmod(np.concatenate(found), width)
-    return first_truth + rows, first_result + columns
+    """The rows of the boxes that touch. Many frames are compared at once, side by side on the last axis."""
+    frames = shared_frames(truth, result)
+    (first_truth, heights), (first_result, widths) = (_extents(frames, side) for side in (truth, result))
+    for frame in frames[np.maximum(heights, widths) > MAX_ROWS_PER_FRAME][:1]:
+        raise PasserbyError(f"frame {frame + 1} has over {MAX_ROWS_PER_FRAME} people, too many to score")
+    # Each box must begin before the other ends; with two signs turned, that is one comparison.
+    begins, ends = _turned(truth_boxes), _turned(result_boxes[:, [2, 3, 0, 1]])
+    step = max(_BLOCK // (heights.max(initial=1) * widths.max(initial=1)), 1)
+    found = [np.empty((2, 0), np.int64)]
+    for start in range(0, len(frames), step):
+        block = slice(start, start + step)
+        rows, columns = (
+            _padded(first_truth[block], heights[block]),
+            _padded(first_result[block], widths[block]),
+        )
+        touch = (begins.take(rows, axis=1)[:, :, None] <= ends.take(columns, axis=1)[:, None]).all(axis=0)
+        cells, column = np.divmod(np.flatnonzero(touch.transpose(2, 0, 1)), len(columns))
+        frame, row = np.divmod(cells, len(rows))
+        found.append(np.stack([first_truth[block][frame] + row, first_result[block][frame] + column]))
+    truth_row, result_row = np.concatenate(found, axis=1)
+    return truth_row, result_row
+
+
+def _extents(frames: Ints, side: Side) -> tuple[Ints, Ints]:
+    """Each frame's first row, and its number of rows."""
+    first = np.searchsorted(side.frame, frames)
+    return first, np.searchsorted(side.frame, frames, "right") - first
+
+
+def _turned(boxes: Floats) -> Floats:
+    """(4, R + 1) with the last two signs turned; box -1 touches nothing. Rounding parts no two that touch."""
+    turned = np.full((4, len(boxes) + 1), np.nan, np.float32)
+    turned[:, :-1] = boxes.T
+    turned[2:] *= -1
+    return turned
+
+
+def _padded(first: Ints, counts: Ints) -> Ints:
+    """(most, F) the rows of F frames, and -1 after a frame's last."""
+    places = np.arange(counts.max())[:, None]
+    return np.where(places < counts, first + places, -1)
 
 
 def shared_frames(truth: Side, result: Side) -> Ints:
@@ -183,9 +164,3 @@ def _renumber(codes: Ints) -> tuple[Ints, Ints]:
 def _distinct(frames: Ints) -> Ints:
     """Of frames that are in order."""
     return frames[np.diff(frames, prepend=frames[:1] - 1) > 0]
-
-
-def _spans(frames: Ints, *columns: Ints) -> Iterator[tuple[slice, ...]]:
-    """For each of `frames`, where it lies in each of the sorted `columns`."""
-    edges = [[np.searchsorted(c, frames, side).tolist() for side in ("left", "right")] for c in columns]
-    return zip(*(map(slice, starts, stops) for starts, stops in edges), strict=True)

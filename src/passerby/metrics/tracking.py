@@ -18,6 +18,7 @@ from passerby.metrics.clear import Clear, clear
 from passerby.metrics.counts import Counts
 from passerby.metrics.hota import Hota, hota
 from passerby.metrics.identity import Identity, identity
+from passerby.metrics.matching import best_matching
 from passerby.metrics.pairs import Pairs, Side, pair_boxes, pair_points
 from passerby.tracks import Tracks
 
@@ -100,7 +101,7 @@ def _scored_rows(truth: BoxRows, pairs: Pairs, rules: str) -> tuple[Bools, Bools
     result_kept = np.ones(len(pairs.result), bool)
     if truth.classes is not None and DISTRACTORS[rules]:
         close = pairs.matchable()
-        matches = close.where(close.best_matching(close.similarity))
+        matches = close.where(best_matching(close, close.similarity))
         result_kept[matches.result_row[np.isin(truth.classes[matches.truth_row], DISTRACTORS[rules])]] = False
         truth_kept = truth_kept & (truth.classes == PEDESTRIAN)
     return truth_kept, result_kept
