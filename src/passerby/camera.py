@@ -91,6 +91,8 @@ class Camera:
         return Camera(**{**values, "size": values["size"] and tuple(values["size"])})
 
     def _distort(self, flat: Floats) -> Floats:
+        if not self.distortion.any():
+            return flat
         k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
         x, y = flat.T
         r2 = x * x + y * y
@@ -100,6 +102,8 @@ class Camera:
 
     def _undistort(self, seen: Floats) -> Floats:
         """Invert the lens by Newton's method along the radius; NaN where the model has no inverse."""
+        if not self.distortion.any():
+            return seen
         flat, step = seen, 1e-6
         with np.errstate(all="ignore"):
             for _ in range(40):

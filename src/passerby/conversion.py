@@ -44,9 +44,7 @@ def _completed(tracks: Tracks, fps: float | None, camera: Path | None) -> Tracks
         views = tuple(view._replace(time=view.frame / fps) for view in footage.views)
         tracks = replace(tracks, footage=replace(footage, views=views), time=tracks.frame / fps)
     if camera:
-        from passerby.formats.calibration import (
-            read_camera,
-        )  # slow to import, and most conversions do without
+        from passerby.formats.calibration import read_camera  # OpenCV is slow to import
 
         if tracks.boxless:
             raise PasserbyError("these tracks have metres but no pixels, so a camera cannot apply to them")

@@ -11,7 +11,8 @@ from passerby.addresses import Address, is_address
 from passerby.arrays import Floats
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.formats.calibration import read_camera, read_points
+from passerby.formats.calibration import read_camera
+from passerby.formats.ground_points import read_points
 from passerby.formats.sequence import INFO_FILE, is_sequence, read_sequence
 from passerby.timeline import Clock
 from passerby.tracks import Footage

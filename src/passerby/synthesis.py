@@ -128,7 +128,7 @@ def write_clips(
         for done, clip in enumerate(clips):
             poses += _write_clip(clip, folder, available, lambda share, done=done: progress(done + share))
         return poses
-    threads = cores or 1 if scheduler else available // processes
+    threads = (cores or 1) if scheduler else available // processes
     with executor(scheduler, processes) as pool:
         jobs = [pool.submit(_write_clip, clip.absolute(), folder.absolute(), threads) for clip in clips]
         for done, job in enumerate(finished(jobs), 1):

@@ -160,6 +160,17 @@ def test_a_slip_gets_one_line_and_changes_nothing(cli, options, edits, message):
     assert contents() == before
 
 
+def test_edits_do_not_undo_tracks_that_were_replaced(cli):
+    walkers({1: ACROSS, 2: [50] * 20}).save("out/tracks.parquet")
+    Path("edits.txt").write_text("delete 2")
+    assert cli("report", "out", "--edits", "edits.txt").code == 0
+    walkers({2: ACROSS, 5: ACROSS, 6: [50] * 30}).save("out/tracks.parquet")
+    assert cli("report", "out").code == 0
+    assert "has been replaced" in cli("report", "out", "--edits", "edits.txt").code
+    Path("out/tracks.original.parquet").unlink()
+    assert cli("report", "out", "--edits", "edits.txt").code == 0 and set(passerby.load("out").ids) == {5, 6}
+
+
 def test_joined_files_count_as_the_uncut_video_and_their_gaps_as_unobserved(cli):
     script = walkers({n: later(14 * n, ACROSS[:: (-1) ** n]) for n in range(1, 5)})
     images, tracks = filmed(script, 80)

@@ -234,3 +234,10 @@ def test_tables_for_pandas_and_polars(tmp_path):
         back = load(tmp_path / name)
         assert back.footage.fps == 8 and (back.people.hidden == tracks.people.hidden).all()
         np.testing.assert_allclose(back.people.joints, tracks.people.joints)
+
+
+@pytest.mark.parametrize("format", ["cvat", "openpose"])
+def test_a_person_numbered_zero_stays_one_person(tmp_path, format):
+    tracks, path = posed(), tmp_path / ("a.xml" if format == "cvat" else "a")
+    replace(tracks, people=replace(tracks.people, ids=tracks.ids - 1)).save(path, format)
+    assert load(path).ids.tolist() == tracks.ids.tolist()

@@ -95,6 +95,20 @@ def test_a_table_edited_elsewhere_loads_without_its_metadata(tmp_path):
     assert_same(load(tmp_path / "b.parquet"), replace(tracks, footage=Footage(fps_assumed=True), camera=None))
 
 
+@given(seed=st.integers(0, 1000), rows=st.integers(1, 30))
+def test_rows_in_another_order_load_but_are_never_given_as_stretches(tmp_path_factory, seed, rows):
+    tracks, path = example(30), tmp_path_factory.mktemp("sorted") / "a.parquet"
+    order = np.argsort(np.arange(30) + np.random.default_rng(seed).normal(0, seed % 12, 30))
+    pq.write_table(tracks.to_arrow().take(order), path)
+    assert sorted(load(path).people.scores) == sorted(tracks.people.scores)
+    try:
+        chunks = list(read_parquet_chunks(path, rows))
+    except PasserbyError as error:
+        assert "not in the order of frames" in str(error) and (np.diff(tracks.frame[order]) < 0).any()
+    else:
+        assert [frame for chunk in chunks for frame in np.unique(chunk.frame)] == sorted(set(tracks.frame))
+
+
 def test_a_stored_file_of_version_one_loads():
     assert_same(load(Path(__file__).with_name("tracks-v1.parquet")), example())
 

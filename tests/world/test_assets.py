@@ -6,7 +6,7 @@ import pytest
 
 from passerby.errors import PasserbyError
 from passerby.world import World
-from passerby.world.assets import ACTIONS, Assets, load_item, load_motion
+from passerby.world.assets import ACTIONS, Assets, load_item, load_motion, load_texture
 from passerby.world.bodies import BODIES_FILE, average_body, baked
 
 SLOTS = ("outfit", "dress", "coat", "top", "bottom", "shoes", "hair", "hat", "glasses")
@@ -63,6 +63,11 @@ def test_a_damaged_motion_is_named(tmp_path, text, message):
     (tmp_path / "walk.bvh").write_text(text)
     with pytest.raises(PasserbyError, match=rf"walk\.bvh.*{message}"):
         World(tmp_path)
+
+
+def test_a_grey_texture_loads(tmp_path):
+    cv2.imwrite(str(tmp_path / "grey.png"), np.full((8, 8), 90, np.uint8))
+    assert (load_texture(tmp_path / "grey.png").texels == (90, 90, 90, 255)).all()
 
 
 def test_a_folder_without_assets_is_refused(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.analysis.crossings import NARROWEST_BAND, Crossing, cross
 from passerby.analysis.marks import Mark, Zone, signed_area
-from passerby.analysis.walks import Gatherer, Walk, last_frames, rows_of
+from passerby.analysis.walks import Gatherer, Rows, Walk, last_frames, rows_of
 from passerby.arrays import Bools, Floats, Ints
 from passerby.timeline import Gap, Timeline
 from passerby.tracks import Footage, Tracks
@@ -125,7 +125,7 @@ class Measures:
     Attributes:
         counted: one for each mark, in the intervals between `edges`.
         presence: the people in the whole picture, in steps fine enough for a chart.
-        sample: an even sample of the rows, laid out as in a `Walk`.
+        sample: an even sample of the rows.
         paths: an even sample of the people, with few rows each.
     """
 
@@ -162,7 +162,7 @@ class Measures:
                     counted.occupancy.add_frames(chunk.time[counted.mark.contains(rows[:, 2:4])])
             for walk in gatherer.add(chunk.ids, rows):
                 self._add(walk)
-        self.sample = np.concatenate(samples)
+        self.sample = Rows(np.concatenate(samples))
         self.people.sort()
         for counted in self.counted:
             counted.crossings.sort()
@@ -185,10 +185,10 @@ class Measures:
             self.presence.add_rows(piece.time, lasts, speeds)
             placed = np.isfinite(piece.feet).all(axis=1)
             for counted in self.counted if placed.any() else ():
-                self._count(counted, Walk(piece.id, piece.rows[placed]), lasts[placed], speeds[placed])
+                self._count(counted, Walk(piece.rows[placed], piece.id), lasts[placed], speeds[placed])
         if len(self.people) % self._path_stride == 0:
             picks = np.linspace(0, len(walk.rows) - 1, min(len(walk.rows), _PATH_POINTS)).round().astype(int)
-            self.paths.append(Walk(walk.id, walk.rows[picks]))
+            self.paths.append(Walk(walk.rows[picks], walk.id))
         travel = (metres, metres / timed) if timed else (np.nan, np.nan)
         self.people.append(Person(walk.id, walk.time[0], walk.time[-1], float(walk.seen.mean()), *travel))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from passerby.analysis.measure import Measures
-from passerby.analysis.walks import STATURE
+from passerby.analysis.walks import STATURE, Rows
 from passerby.arrays import Floats
 from passerby.camera import Camera
 
@@ -29,17 +29,18 @@ def describe_fit(measures: Measures, points: Floats) -> list[str]:
             f"Calibration residuals: {pixels:.1f} px and {metres:.2f} m RMS over {len(points)} points; "
             f"the worst is point {worst + 1}, at {residuals[worst, 0]:.1f} px."
         ]
-    rows = measures.sample[(measures.sample[:, 7] > 0) & np.isfinite(measures.sample[:, 5])]
-    if not len(rows) or not camera.pose[:, 2].any():
+    sample = measures.sample
+    seen = Rows(sample.rows[sample.seen & np.isfinite(sample.ground[:, 0])])
+    if not len(seen.rows) or not camera.pose[:, 2].any():
         return []
     # Calibrations differ on whether Z points up or down.
     up = np.sign(-camera.pose[:, 2] @ camera.pose[:, 3])
-    heads = camera.project(np.column_stack([rows[:, 5:7], np.full(len(rows), up * STATURE)]))
-    expected = rows[:, 3] - heads[:, 1]
+    heads = camera.project(np.column_stack([seen.ground, np.full(len(seen.rows), up * STATURE)]))
+    expected = seen.feet[:, 1] - heads[:, 1]
     if (expected > 0).mean() < 0.5:
         return ["By this calibration, people would not stand upright in the picture; check it."]
-    low, middle, high = np.nanquantile(STATURE * rows[:, 4] / expected, [0.1, 0.5, 0.9])
-    misfit = np.nanmedian(np.abs(rows[:, 4] - expected))
+    low, middle, high = np.nanquantile(STATURE * seen.heights / expected, [0.1, 0.5, 0.9])
+    misfit = np.nanmedian(np.abs(seen.heights - expected))
     return [
         f"Calibration residuals: boxes are a median {misfit:.1f} px off the height of a {STATURE} m person. "
         f"It makes people {middle:.2f} m tall, 80% of them {low:.2f} to {high:.2f} m."

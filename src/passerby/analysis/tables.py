@@ -39,7 +39,7 @@ def number(value: float, digits: int = 3) -> float | int | None:
 def kind_of_metres(measures: Measures) -> str | None:
     if measures.camera:
         return "estimated" if measures.camera.estimated else "calibrated"
-    return "imported" if np.isfinite(measures.sample[:, 5]).any() else None
+    return "imported" if np.isfinite(measures.sample.ground).any() else None
 
 
 def tables(measures: Measures, clock: Clock) -> dict[str, Iterator[Row]]:

@@ -20,9 +20,9 @@ def picture_size(measures: Measures) -> tuple[int, int]:
     footage = measures.footage
     if footage.width and footage.height:
         return footage.width, footage.height
-    if not len(measures.sample):
+    if not len(measures.sample.rows):
         return _USUAL_SIZE
-    width, height = (1.1 * np.quantile(measures.sample[:, 2:4], 0.999, axis=0)).clip(64, 8192)
+    width, height = (1.1 * np.quantile(measures.sample.feet, 0.999, axis=0)).clip(64, 8192)
     return int(width), int(height)
 
 
@@ -31,13 +31,13 @@ def scene_view(measures: Measures, scene: Image | None) -> dict[str, Any] | None
         return None
     box = np.array([0, 0, *picture_size(measures)])
     outlines = [counted.mark.outline for counted in measures.counted]
-    return _view(box, scene, measures.sample[:, 2:4], [(w.id, w.feet) for w in measures.paths], outlines)
+    return _view(box, scene, measures.sample.feet, [(w.id, w.feet) for w in measures.paths], outlines)
 
 
 def above_view(measures: Measures, scene: Image | None) -> dict[str, Any] | None:
     """In metres, with y turned over, since it points up on a map and down on a page."""
     flip, camera = np.array([1, -1]), measures.camera
-    places = measures.sample[:, 5:7] * flip
+    places = measures.sample.ground * flip
     if not len(places := places[np.isfinite(places).all(axis=1)]):
         return None
     low, high = np.quantile(places, [0.01, 0.99], axis=0)

@@ -19,13 +19,12 @@ LONGEST_ABSENCE = 10.0  # seconds without a row, past which nothing is assumed o
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
-    """One person's N rows: time, frame, the feet's x and y, height, ground x and y, and seen.
+class Rows:
+    """(N, 8) time, frame, the feet's x and y, height, ground x and y, and seen.
 
     Pixels are those of the camera's first view; the feet are NaN while that cannot be found.
     """
 
-    id: int
     rows: Floats
 
     @property
@@ -48,10 +47,17 @@ class Walk:
     def seen(self) -> Bools:
         return self.rows[:, 7] > 0
 
+
+@dataclass(frozen=True, eq=False)
+class Walk(Rows):
+    """One person's rows."""
+
+    id: int
+
     def pieces(self) -> list[Walk]:
         """Split where the person was gone for long."""
         cuts = np.flatnonzero(np.diff(self.time) > LONGEST_ABSENCE) + 1
-        return [Walk(self.id, rows) for rows in np.split(self.rows, cuts)] if len(cuts) else [self]
+        return [Walk(rows, self.id) for rows in np.split(self.rows, cuts)] if len(cuts) else [self]
 
     def lasts(self, fps: float) -> Floats:
         """(N,) the seconds for which each row stands: until the next one, or one frame at the end."""
@@ -60,16 +66,19 @@ class Walk:
 
     @cached_property
     def speeds(self) -> Floats:
-        """(N,) metres a second: |p(t + w) - p(t - w)| / 2w, with the window cut at the ends; else NaN."""
-        before, after = (
-            (self.time + w).clip(self.time[0], self.time[-1]) for w in (-SPEED_WINDOW, SPEED_WINDOW)
-        )
-        dx, dy = (np.interp(after, self.time, p) - np.interp(before, self.time, p) for p in self.ground.T)
-        return np.hypot(dx, dy) / np.where(after - before >= SPEED_WINDOW - 1e-6, after - before, np.nan)
+        """(N,) metres a second."""
+        return np.hypot(*velocities(self.time, self.ground).T)
+
+
+def velocities(time: Floats, places: Floats) -> Floats:
+    """(N, 2) along one person's path: (p(t + w) - p(t - w)) / 2w, the window cut at the ends; else NaN."""
+    before, after = ((time + w).clip(time[0], time[-1]) for w in (-SPEED_WINDOW, SPEED_WINDOW))
+    ways = np.column_stack([np.interp(after, time, p) - np.interp(before, time, p) for p in places.T])
+    return ways / np.where(after - before >= SPEED_WINDOW - 1e-6, after - before, np.nan)[:, None]
 
 
 def rows_of(tracks: Tracks) -> Floats:
-    """(R, 8) in the layout of `Walk.rows`."""
+    """(R, 8) in the layout of `Rows`."""
     people, rows = tracks.people, np.empty((len(tracks), 8))
     rows[:, 0], rows[:, 1] = tracks.time, tracks.frame
     rows[:, 5:7] = np.nan if people.ground is None else people.ground
@@ -110,4 +119,4 @@ class Gatherer:
             if rows[picked[-1], 1] == self._last[person]:
                 whole = np.concatenate(self._held.pop(person))
                 if len(whole := whole[np.isfinite(whole[:, 4])]):
-                    yield Walk(person, whole)
+                    yield Walk(whole, person)

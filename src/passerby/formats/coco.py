@@ -11,6 +11,7 @@ import numpy as np
 from passerby.arrays import Bools, Floats
 from passerby.boxes import from_ltwh, to_ltwh
 from passerby.errors import PasserbyError
+from passerby.formats.outside import reading
 from passerby.people import People
 from passerby.skeleton import JOINTS
 
@@ -64,12 +65,8 @@ class PhotoSet:
 
 def read_set(path: Path) -> PhotoSet:
     """Read the people of a COCO file. Its photos' paths are relative to the file."""
-    try:
+    with reading(path, "a COCO data set"):
         return _parse(json.loads(path.read_bytes()), path)
-    except (ValueError, TypeError, AttributeError) as error:
-        raise PasserbyError(f"{path} is not a COCO data set: {error}") from error
-    except KeyError as error:
-        raise PasserbyError(f"{path} is not a COCO data set: an entry lacks {error}") from error
 
 
 def person_category(content: dict, path: Path) -> dict:

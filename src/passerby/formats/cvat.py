@@ -10,7 +10,7 @@ import numpy as np
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
 from passerby.formats.coco import PERSON_NAMES
-from passerby.formats.outside import boxes_around, gathered, joints_as, joints_from, reading
+from passerby.formats.outside import boxes_around, from_one, gathered, joints_as, joints_from, reading
 from passerby.people import People
 from passerby.skeleton import JOINTS, LIMBS
 from passerby.tracks import Footage, Tracks
@@ -80,7 +80,7 @@ def _identities(boxed: list[Element], posed: list[Element]) -> dict[Element, int
 
 def write_cvat(tracks: Tracks, path: Path) -> None:
     order = np.argsort(tracks.ids, kind="stable")
-    people, starts = np.unique(tracks.ids[order], return_index=True)
+    people, starts = np.unique(from_one(tracks.ids)[order], return_index=True)
     posed = tracks.people.joints is not None
     with whole_file(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         file.write(_head(tracks.footage, posed))
@@ -104,9 +104,9 @@ def _keyframes(track: Tracks) -> Iterator[tuple[int, int, bool]]:
 
 
 def _boxes(track: Tracks) -> Iterator[str]:
-    people = track.people
+    people, boxes = track.people, track.people.boxes.tolist()
     for row, frame, outside in _keyframes(track):
-        corners = " ".join(f'{name}="{at:.2f}"' for name, at in zip(_CORNERS, people.boxes[row], strict=True))
+        corners = " ".join(f'{name}="{at:.2f}"' for name, at in zip(_CORNERS, boxes[row], strict=True))
         flags = f'outside="{outside:d}" occluded="{people.seen is not None and not people.seen[row]:d}"'
         yield f'<box frame="{frame}" keyframe="1" {flags} {corners} z_order="0"/>\n'
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from passerby.arrays import Bools, Floats, Ints
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
+from passerby.formats.outside import read_json
 from passerby.people import People
 from passerby.skeleton import FROM_JTA
 from passerby.tracks import Footage, Tracks
@@ -20,7 +20,8 @@ from passerby.tracks import Footage, Tracks
 JOINT_COUNT = 22
 FOOTAGE = Footage(width=1920, height=1080, fps=30)  # of the real data set
 _LAYOUT = "frame, person, joint, x, y, 3D x, y, z, occluded, self-occluded"
-_ROW = "[%d,%d,%d,%.2f,%.2f,%.4f,%.4f,%.4f,%d,%d]"
+# One pose's rows, with @ for its frame and person.
+_POSE = ",".join(f"\n[@,{joint},%.2f,%.2f,%.4f,%.4f,%.4f,%d,%d]" for joint in range(JOINT_COUNT))
 _MARGINS = (0.06, 0.02, 0.06, 0.05)  # from the joints out to a box, as shares of the skeleton's extent
 
 
@@ -111,10 +112,7 @@ def read_jta(path: Path) -> Poses:
 def _read_rows(path: Path) -> Floats:
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
-    try:
-        listed = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise PasserbyError(f"{path}: this is not JSON: {error}") from None
+    listed = read_json(path)
     try:
         return np.array(listed, dtype=np.float64).reshape(len(listed), 10)
     except (ValueError, TypeError, OverflowError):
@@ -144,10 +142,10 @@ def jta_writer(path: Path) -> Iterator[Callable[[Poses], None]]:
 
         def write(poses: Poses) -> None:
             nonlocal separator
-            keys = np.broadcast_arrays(poses.frame[:, None] + 1, poses.ids[:, None], np.arange(JOINT_COUNT))
-            table = np.dstack([*keys, poses.joints, poses.joints_3d, poses.occluded, poses.self_occluded])
-            for row in table.reshape(-1, 10).tolist():
-                file.write(f"{separator}\n{_ROW % tuple(row)}")
+            table = np.dstack([poses.joints, poses.joints_3d, poses.occluded, poses.self_occluded])
+            for frame, person, values in zip(poses.frame.tolist(), poses.ids.tolist(), table, strict=True):
+                rows = _POSE % tuple(values.ravel().tolist())
+                file.write(separator + rows.replace("@", f"{frame + 1},{person}"))
                 separator = ","
 
         file.write("[")

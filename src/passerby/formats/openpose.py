@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +11,7 @@ import numpy as np
 from passerby.errors import PasserbyError
 from passerby.formats.outside import (
     boxes_around,
+    from_one,
     gathered,
     joints_as,
     joints_from,
@@ -69,24 +71,22 @@ def write_openpose(tracks: Tracks, folder: Path) -> None:
     """BODY_25, into a new or empty folder."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise PasserbyError(f"{folder}: OpenPose's files need a new or empty folder")
+    points, scores, _ = joints_as(BODY_25, tracks.people)
+    keypoints, hips = np.dstack([points, scores]), [BODY_25.index(name) for name in _sides("hip")]
+    both = (scores[:, hips] > 0).all(axis=1, keepdims=True)
+    keypoints[:, BODY_25.index("mid_hip")] = (keypoints[:, hips].mean(axis=1) * both).round(3)
+    keypoints, ids = keypoints.reshape(-1, 3 * len(BODY_25)), from_one(tracks.ids).tolist()
+    starts = np.searchsorted(tracks.frame, np.arange(tracks.footage.frames + 1)).tolist()
+    others = dict.fromkeys(_OTHER_LISTS, ())
     folder.parent.mkdir(parents=True, exist_ok=True)
     name = folder.resolve().name
     with TemporaryDirectory(prefix=".unfinished-", dir=folder.parent) as temporary:
         scratch = Path(temporary, name)
         scratch.mkdir()
-        for frame in range(tracks.footage.frames):
-            people = tracks.at(frame)
-            points, scores, _ = joints_as(BODY_25, people)
-            keypoints, hips = np.dstack([points, scores]), [BODY_25.index(name) for name in _sides("hip")]
-            both = (scores[:, hips] > 0).all(axis=1, keepdims=True)
-            keypoints[:, BODY_25.index("mid_hip")] = (keypoints[:, hips].mean(axis=1) * both).round(3)
-            listed: list[dict] = [
-                {"person_id": [int(person) - 1]}
-                | {key: [] for key in _OTHER_LISTS}
-                | {"pose_keypoints_2d": joints.ravel().tolist()}
-                for person, joints in zip(
-                    people.ids if people.ids is not None else (), keypoints, strict=True
-                )
+        for frame, (start, stop) in enumerate(pairwise(starts)):
+            listed = [
+                {"person_id": [person - 1], **others, "pose_keypoints_2d": joints}
+                for person, joints in zip(ids[start:stop], keypoints[start:stop].tolist(), strict=True)
             ]
             content = json.dumps({"version": 1.3, "people": listed})
             (scratch / f"{name}_{frame:012d}_keypoints.json").write_text(content, encoding="ascii")

@@ -31,6 +31,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         AttributeError,
         IndexError,
         OverflowError,
+        RecursionError,
         ElementTree.ParseError,
     ) as error:
         raise PasserbyError(f"{path}: this is not {kind}: {str(error)[:120]}") from None
@@ -84,6 +85,11 @@ def boxes_around(points: Floats) -> Floats:
 def own_ids(ids: Ints) -> Ints:
     """Each negative id, which stands for none, becomes a person of its own."""
     return np.where(ids < 0, ids.max(initial=0) + np.cumsum(ids < 0), ids)
+
+
+def from_one(ids: Ints) -> Ints:
+    """The ids, raised until none is below 1, for formats in which one below would stand for none."""
+    return ids + (1 - ids.min(initial=1))
 
 
 def repeated(frame: Floats | Ints, ids: Floats | Ints) -> Bools:

@@ -78,11 +78,25 @@ def from_facts(facts: dict[str, Any], path: Path) -> tuple[Footage, Camera | Non
 
 
 def read_parquet(path: Path) -> Tracks:
-    return Tracks.concatenate(list(read_parquet_chunks(path)))
+    return Tracks.concatenate(list(_batches(path, _CHUNK_ROWS, joints=True)))
 
 
 def read_parquet_chunks(path: Path, rows: int = _CHUNK_ROWS, *, joints: bool = True) -> Iterator[Tracks]:
-    """One or more stretches of about `rows` rows, in the order written. No frame is split between two."""
+    """One or more stretches of about `rows` rows, in the order of time. No frame is split between two."""
+    batches = _batches(path, rows, joints=joints)
+    held, given = next(batches), -1
+    for new in batches:
+        if new.frame[0] <= given:
+            raise PasserbyError(f"{path}: the rows are not in the order of frames; `convert` sorts them")
+        if cut := int(np.searchsorted(held.frame, new.frame[0])):
+            given = held.frame[cut - 1]
+            yield held[:cut]
+        held = Tracks.concatenate([held[cut:], new])
+    yield held
+
+
+def _batches(path: Path, rows: int, *, joints: bool) -> Iterator[Tracks]:
+    """An empty one, and then the rows as they are stored."""
     if not path.is_file():
         raise PasserbyError(f"{path}: no such file")
     try:
@@ -90,16 +104,11 @@ def read_parquet_chunks(path: Path, rows: int = _CHUNK_ROWS, *, joints: bool = T
             footage, camera, filled = _facts(table, path)
             filled = [column for column in filled if joints or LAYOUT[column][1][:1] != (len(JOINTS),)]
             nothing = pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in SCHEMA], schema=SCHEMA)
-            held = _from_batch(nothing, filled, footage, camera)
+            yield _from_batch(nothing, filled, footage, camera)
             columns = ["frame", "time", *(name for column in filled for name in LAYOUT[column][2])]
             for group in range(table.num_row_groups):  # one at a time, or Arrow reads far ahead
                 for batch in table.iter_batches(rows, [group], columns, use_threads=False):
-                    new = _from_batch(batch, filled, footage, camera)
-                    cut = int(np.searchsorted(held.frame, new.frame[0]))
-                    if cut:
-                        yield held[:cut]
-                    held = Tracks.concatenate([held[cut:], new])
-            yield held
+                    yield _from_batch(batch, filled, footage, camera)
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         if isinstance(error, PermissionError):
             raise

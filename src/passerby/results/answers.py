@@ -16,11 +16,10 @@ from passerby.camera import Camera
 from passerby.formats.files import MOT_FILE, PARQUET_FILE
 from passerby.formats.mot import mot_writer
 from passerby.formats.parquet import parquet_writer, read_parquet_chunks
-from passerby.pipeline import unread
 from passerby.results import folder
 from passerby.results.folder import Staging
 from passerby.results.run import Run
-from passerby.timeline import Timeline, interval_edges
+from passerby.timeline import Timeline, interval_edges, unread
 from passerby.tracks import Tracks
 from passerby.video.blur import Heads
 from passerby.video.overlay import Easel, painted
@@ -127,6 +126,8 @@ def finish(stage: Staging, run: Run, measures: Measures, stale: list[str], input
     write_page(stage.scratch / folder.PAGE_FILE, measures, context)
     files = {*(set(run.files) - set(stale)), *stage.names()}
     run = replace(run, files=sorted(files), people=len(measures.people), frames=measures.footage.frames)
+    if PARQUET_FILE in stage.names():
+        run = replace(run, tracks_bytes=stage.newest(PARQUET_FILE).stat().st_size)
     run.write(stage.scratch / folder.RUN_FILE)
     lines = [*run.joining, str(run.clock), *context.notes, *describe_fit(measures, context.points)]
     for counted in measures.counted if measures.presence.observed.any() else ():

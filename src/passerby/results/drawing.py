@@ -13,6 +13,7 @@ from passerby.people import People
 from passerby.results import folder
 from passerby.results.answers import Progress
 from passerby.results.recorder import Recorder
+from passerby.results.run import Run
 from passerby.video.blur import HOLD_SECONDS, Heads, head_regions
 from passerby.video.overlay import Easel, painted
 from passerby.video.pieces import PieceWriter
@@ -20,14 +21,14 @@ from passerby.video.source import Frame, Source
 
 
 def draw_saved(
-    recorder: Recorder, saved: Saved, source: Source, progress: Progress, *, blur: bool, threads: int
+    recorder: Recorder, saved: Saved, source: Source, run: Run, progress: Progress, threads: int
 ) -> None:
     """From the first piece that is not finished. A request to stop ends a piece early, and it still plays."""
-    heads = Heads(saved.tracks(), saved.detections()) if blur else None
-    bookmark = recorder.witness.drawn
+    heads = Heads(saved.tracks(), saved.detections()) if run.blur else None
+    easel, bookmark = Easel(source.size, full_size=run.full_size), recorder.witness.drawn
     with folder.staging(saved.journal.path.parent) as stage:
         with PieceWriter(stage.scratch, source, threads) as pieces, suppress(stopping.Stopped):
-            for frame, image in painted(Easel(source.size), source.frames(bookmark), saved.tracks(), heads):
+            for frame, image in painted(easel, source.frames(bookmark), saved.tracks(), heads):
                 if pieces.write(image, frame.time):
                     stage.publish([], source.files)
                     recorder.witness.drawn = bookmark
@@ -42,9 +43,9 @@ def draw_saved(
 class LiveOverlay:
     """To hide heads from before they are detected, it holds each frame back for a moment."""
 
-    def __init__(self, output: Path, source: Source, *, blur: bool, threads: int) -> None:
-        self._pieces, self._blur = PieceWriter(output, source, threads), blur
-        self._easel = Easel(source.size)
+    def __init__(self, output: Path, source: Source, run: Run, threads: int) -> None:
+        self._pieces, self._blur = PieceWriter(output, source, threads), run.blur
+        self._easel = Easel(source.size, full_size=run.full_size)
         self._held: deque[tuple[Frame, People]] = deque()
         self._heads: deque[tuple[float, Floats]] = deque()
 

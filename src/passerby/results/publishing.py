@@ -4,7 +4,7 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,6 @@ from passerby.formats.parquet import parquet_writer
 from passerby.results import answers, folder
 from passerby.results.answers import Progress, Summary
 from passerby.results.folder import Staging
-from passerby.results.recorder import Recorder
 from passerby.results.run import Run
 from passerby.tracks import Tracks
 from passerby.video.scene import empty_scene
@@ -84,10 +83,13 @@ def _tracks(saved: Saved, run: Run) -> Iterator[Tracks]:
 
 
 class Refresher:
-    """Within the block, publishes what a run saves again and again, in a small share of the time."""
+    """Within the block, publishes what a run saves again and again, in a small share of the time.
 
-    def __init__(self, journal: Journal, inputs: list[Path], recorder: Recorder) -> None:
-        self._journal, self._inputs, self._recorder = journal, inputs, recorder
+    It waits until the folder is `ready`, as an earlier run's journal may still be there.
+    """
+
+    def __init__(self, journal: Journal, inputs: list[Path], ready: Callable[[], bool]) -> None:
+        self._journal, self._inputs, self._ready = journal, inputs, ready
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -104,7 +106,7 @@ class Refresher:
             while not self._ended.wait(max(FIRST_REFRESH, _REST * took)):
                 began = time.monotonic()
                 try:
-                    if self._recorder.prepared and ahead_of(self._journal.path.with_name(PARQUET_FILE)):
+                    if self._ready() and ahead_of(self._journal.path.with_name(PARQUET_FILE)):
                         publish(self._journal, self._inputs, lambda *_: stopping.check())
                 except stopping.Stopped:
                     raise

@@ -43,7 +43,7 @@ class Recorder:
             if self.witness.see(self._job, self.state, step) and step.frame:
                 sample(self._pictures, step.frame, self._job.footage)
             self._tracks += [stretch.tracks for stretch in step.stretches]
-            if step.frame and len(step.found):
+            if step.frame and step.found:
                 self._found.append((step.frame.index, step.frame.time, step.found))
             if time.monotonic() >= due:
                 self.save()

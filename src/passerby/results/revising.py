@@ -1,6 +1,7 @@
 """Redoing a folder's results from its saved tracks."""
 
 import shutil
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,22 +13,20 @@ from passerby.analysis.marks import parse_pairs
 from passerby.analysis.tables import HEADERS
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
-from passerby.formats.calibration import camera_from_points
 from passerby.formats.files import PARQUET_FILE
+from passerby.formats.ground_points import camera_from_points
 from passerby.formats.journal import JOURNAL_FILE, ahead_of
 from passerby.formats.parquet import read_parquet_chunks
 from passerby.results import answers, folder
 from passerby.results.answers import Progress, Summary
 from passerby.results.check import draw_check, span_of
 from passerby.results.folder import Staging
+from passerby.results.footage import relocated, reopened
 from passerby.results.publishing import stage_saved
-from passerby.results.run import Request, Run, whereabouts
-from passerby.sources import read, read_calibration
-from passerby.tracks import Footage, Tracks
-from passerby.video.joined import Joined
-from passerby.video.pictures import numeric_order
+from passerby.results.run import Request, Run
+from passerby.sources import read_calibration
+from passerby.tracks import Tracks
 from passerby.video.pieces import list_pieces
-from passerby.video.source import Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,51 +58,49 @@ def _revise(stage: Staging, request: Request, revision: Revision, progress: Prog
     before, stale = _earlier(stage)
     first = next(read_parquet_chunks(stage.newest(PARQUET_FILE), joints=False))
     footage = first.footage
-    run = _relocated(replace(before, lines=(), zones=()) if revision.clear else before, revision.sources)
+    run = relocated(replace(before, lines=(), zones=()) if revision.clear else before, revision.sources)
     run, camera = _calibrated(run.asked(request, footage), revision, first)
-    run = replace(run, never_moved=run.never_moved or revision.never_moved)
-    run = replace(run, full_size=run.full_size or revision.full_size)
+    run = replace(
+        run,
+        never_moved=run.never_moved or revision.never_moved,
+        full_size=run.full_size or revision.full_size,
+    )
     span = span_of(revision.begin, revision.end, run)
     inputs = [p for p in (revision.camera, revision.edits) if p] + [Path(p) for p, _ in run.sources]
 
     if revision.edits:
-        run = _edit(
-            stage,
-            run,
-            read_edits(revision.edits),
-            camera or first.camera,
-            fresh=PARQUET_FILE in stage.names(),
-        )
+        run = _edit(stage, run, read_edits(revision.edits), camera or first.camera)
     elif camera or revision.never_moved:
         chunks = read_parquet_chunks(stage.newest(PARQUET_FILE))
         answers.write_tracks(stage, answers.placed(chunks, run, camera or first.camera))
+
     newly_blurred = run.blur and not before.blur
-    if run.blur and (request.blur or span or revision.edits):
+    if run.blur and (request.blur or span or revision.edits or revision.full_size):
         _check_blurrable(stage, run, newly_blurred)
     if newly_blurred and (scene := answers.scene_of(stage, run)) is not None:
         answers.write_scene(stage, run, scene, footage.width or scene.shape[1])
-    outdated = revision.edits or run.old_video
-    redraw = answers.videos_of(stage, run) and (outdated or newly_blurred or revision.full_size)
-    source = _open(run, footage, revision.threads) if redraw or span else None
+
+    demand = "blurred" if newly_blurred else "redrawn" if revision.full_size else ""
+    redraw = answers.videos_of(stage, run) and (demand or revision.edits or run.old_video)
+    source = reopened(run, footage, revision.threads) if redraw or span else None
     if redraw and source:
         answers.draw_video(stage, run, source, progress, revision.threads)
-    elif redraw and (newly_blurred or revision.full_size):
+    elif redraw and demand:
         raise PasserbyError(
-            f"{run.sources[0][0] if run.sources else run.title}: the footage is missing or changed, so the "
-            f"video cannot be {'blurred' if newly_blurred else 'redrawn'}; give --source, or delete it"
+            f"{run.sources[0][0] if run.sources else run.title}: the footage is missing or changed, "
+            f"so the video cannot be {demand}; give --source, or delete that video"
         )
     run = replace(run, old_video=bool(redraw and not source))
+
     measures = answers.measure(stage, run, progress)
     if span:
         draw_check(stage, run, measures, source, span, progress, revision.threads)
-    stale += [name for name in HEADERS if name in run.files]
-    # An earlier check would show other counts, or faces.
-    recounted = (
-        revision.edits or revision.never_moved or [*run.lines, *run.zones] != [*before.lines, *before.zones]
-    )
-    if newly_blurred or recounted:
-        stale += [name for name in run.files if name == folder.CHECK_FILE]
-    summary = answers.finish(stage, run, measures, stale, inputs)
+    remarked = [*run.lines, *run.zones] != [*before.lines, *before.zones]
+    outdated = set(HEADERS)
+    if newly_blurred or remarked or revision.edits or revision.never_moved:
+        outdated.add(folder.CHECK_FILE)  # it would show other counts, or faces
+    summary = answers.finish(stage, run, measures, [*stale, *outdated.intersection(run.files)], inputs)
+
     remarks = [f"Edit: {edit}" for edit in run.edits if revision.edits]
     if revision.edits and not run.edits:
         remarks.append(f"{revision.edits} has no edits, so the tracks are the originals.")
@@ -137,38 +134,10 @@ def _check_blurrable(stage: Staging, run: Run, newly: bool) -> None:
 
 def _bare_run(path: Path) -> Run:
     """For tracks that come from elsewhere, whose frames all count as observed."""
-    duration = 0.0
-    for chunk in read_parquet_chunks(path, joints=False):
-        frame, time = (chunk.frame[-1], chunk.time[-1]) if len(chunk) else (0, 0)
-        duration = max(duration * (not len(chunk)), time + (chunk.footage.frames - frame) / chunk.footage.fps)
+    (last,) = deque(read_parquet_chunks(path, joints=False), maxlen=1)
+    frame, time = (last.frame[-1], last.time[-1]) if len(last) else (0, 0)
+    duration = time + (last.footage.frames - frame) / last.footage.fps
     return Run(title=path.resolve().parent.name, duration=float(duration))
-
-
-def _relocated(run: Run, sources: Sequence[Path]) -> Run:
-    """Other footage would get blurs and tracks in the wrong places, so the sizes have to match."""
-    if not sources:
-        return run
-    spare = [whereabouts(path) for path in sorted(sources, key=numeric_order) if path.exists()]
-    found = []
-    for old, size in run.sources:
-        alike = sorted(
-            (new for new in spare if new[1] == size), key=lambda n: Path(n[0]).name != Path(old).name
-        )
-        if not alike:
-            raise PasserbyError(f"no --source is the footage that was tracked as {old}")
-        found.append(spare.pop(spare.index(alike[0])))
-    if not found:
-        raise PasserbyError("these tracks were made without footage, so --source cannot be matched to them")
-    return replace(run, sources=found)
-
-
-def _open(run: Run, footage: Footage, threads: int) -> Source | None:
-    """The footage that was tracked, if it is still there."""
-    if not run.sources or any(not Path(p).exists() or whereabouts(Path(p))[1] != n for p, n in run.sources):
-        return None
-    parts = [read(path, run.fps, threads=threads) for path, _ in run.sources]
-    source = Joined(parts, run.offsets) if run.offsets else parts[0]
-    return source if source.size == (footage.width, footage.height) else None
 
 
 def _calibrated(run: Run, revision: Revision, tracks: Tracks) -> tuple[Run, Camera | None]:
@@ -191,13 +160,17 @@ def _calibrated(run: Run, revision: Revision, tracks: Tracks) -> tuple[Run, Came
     return replace(run, points=points.tolist(), camera=camera.to_dict()), camera
 
 
-def _edit(stage: Staging, run: Run, edits: list[Edit], camera: Camera | None, *, fresh: bool) -> Run:
-    """Edits always start from the tracker's own result, so that a file can be run again or changed.
-
-    `fresh` says that the tracks have grown since any earlier edits.
-    """
-    if fresh or not (stage.folder / folder.ORIGINAL_FILE).exists():
-        shutil.copyfile(stage.newest(PARQUET_FILE), stage.scratch / folder.ORIGINAL_FILE)
+def _edit(stage: Staging, run: Run, edits: list[Edit], camera: Camera | None) -> Run:
+    """Edits always start from the tracker's own result, so that a file can be run again or changed."""
+    tracks, kept = stage.newest(PARQUET_FILE), stage.folder / folder.ORIGINAL_FILE
+    grown = PARQUET_FILE in stage.names()  # by what a killed run had saved
+    if grown or not kept.exists():
+        shutil.copyfile(tracks, stage.scratch / folder.ORIGINAL_FILE)
+    elif run.tracks_bytes not in (0, tracks.stat().st_size):
+        raise PasserbyError(
+            f"{tracks} has been replaced since the last edits, and new ones would start from {kept.name}; "
+            "move that away to edit the tracks as they are now"
+        )
     original = stage.newest(folder.ORIGINAL_FILE)
     edits = checked(edits, read_parquet_chunks(original, joints=False))
     answers.write_tracks(

@@ -12,7 +12,6 @@ from typing import Any
 from passerby.analysis.marks import Mark, check_in_view, parse_marks
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
-from passerby.sources import read
 from passerby.timeline import Clock, Gap, Timeline, interval_edges, parse_duration
 from passerby.tracks import Footage
 
@@ -54,6 +53,7 @@ class Run:
         video: the overlay's pieces in the folder are this run's.
         full_size: the user wants the videos as large as the source.
         edited: the ids that the edits touch.
+        tracks_bytes: the size of `tracks.parquet` as passerby last wrote it.
         old_video: the video was drawn before the edits.
         files: the names that passerby wrote in the folder, and so may remove.
     """
@@ -89,6 +89,7 @@ class Run:
     full_size: bool = False
     edits: list[str] = field(default_factory=list)
     edited: list[int] = field(default_factory=list)
+    tracks_bytes: int = 0
     old_video: bool = False
     files: list[str] = field(default_factory=list)
 
@@ -141,9 +142,3 @@ class Run:
             return Run(**values)
         except (ValueError, TypeError, KeyError):
             raise PasserbyError(f"{path}: damaged, or not written by passerby; track again") from None
-
-
-def whereabouts(source: Path) -> tuple[str, int]:
-    """Where footage is, and how many bytes it has."""
-    files = read(source).files if source.is_dir() else [source]
-    return str(source.resolve()), sum(file.stat().st_size for file in files if file.exists())

@@ -11,16 +11,18 @@ from passerby.errors import PasserbyError
 from passerby.files import refuse_to_overwrite
 from passerby.formats.files import MOT_FILE, PARQUET_FILE
 from passerby.formats.journal import JOURNAL_FILE, Journal
-from passerby.pipeline import Job, Options, unread
+from passerby.pipeline import Job, Options
 from passerby.results import folder
 from passerby.results.answers import Progress
 from passerby.results.drawing import LiveOverlay, draw_saved
+from passerby.results.footage import whereabouts
 from passerby.results.identity import VERSION, identity
 from passerby.results.publishing import Refresher, publish, rescue
 from passerby.results.recorder import Recorder
-from passerby.results.run import Request, Run, whereabouts
+from passerby.results.run import Request, Run
 from passerby.sources import clock_of
 from passerby.stopping import Interrupted
+from passerby.timeline import unread
 from passerby.video.pieces import list_pieces
 
 FRAMES_LOST = 3  # the exit code when the run has ended, but some frames could not be read
@@ -123,7 +125,7 @@ def _track(job: Job, order: Order, run: Run, progress: Progress) -> Outcome:
     recorder = Recorder(job, journal, saved, prepare)
     resumed = f"Went on from frame {recorder.state.frames:,}.\n" if saved else ""
     try:
-        with Refresher(journal, job.inputs, recorder):
+        with Refresher(journal, job.inputs, lambda: recorder.prepared):
             _record(job, recorder, journal, run, progress)
         summary = publish(journal, job.inputs, progress, complete=True)
     except (Interrupted, OSError) as error:
@@ -156,15 +158,15 @@ def _record(job: Job, recorder: Recorder, journal: Journal, run: Run, progress: 
     with ExitStack() as stack:
         overlay = None
         if job.pictures and job.live and run.video:
-            overlay = LiveOverlay(journal.path.parent, job.pictures, blur=run.blur, threads=threads)
+            overlay = LiveOverlay(journal.path.parent, job.pictures, run, threads)
             stack.callback(overlay.close)
         for step in recorder.steps():
-            if overlay and step.frame:
+            if overlay and step.frame and step.found is not None:
                 overlay.add(step.frame, recorder.state.follower.shown, step.found)
             progress("Tracking", recorder.state.frames, 0 if job.live else job.footage.frames)
     recorder.save()
     if job.pictures and run.video and (saved := journal.read()):
-        draw_saved(recorder, saved, job.pictures, progress, blur=run.blur, threads=threads)
+        draw_saved(recorder, saved, job.pictures, run, progress, threads)
 
 
 def _salvage(job: Job, recorder: Recorder, journal: Journal, error: Exception, progress: Progress) -> Outcome:

@@ -42,7 +42,7 @@ class Witness:
             self.add(stretch)
         if self._watch and step.frame:
             # Others' boxes may come with a stand-in for the pictures; if they move, they saw something.
-            boxes = step.found.boxes
+            boxes = step.found.boxes if step.found else np.empty((0, 4))
             active = (
                 isinstance(job.finder, Given) and len(boxes) > 0 and not np.array_equal(boxes, self._boxes)
             )

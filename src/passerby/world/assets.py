@@ -133,10 +133,12 @@ def load_motion(path: Path) -> Motion:
 
 @cache
 def load_texture(path: Path) -> Texture:
-    picture = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    data = np.fromfile(path, np.uint8)  # OpenCV cannot open every path on Windows
+    picture = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if len(data) else None
     if picture is None or picture.dtype != np.uint8:
         raise PasserbyError(f"cannot use {path}: it is not an 8-bit picture")
-    return Texture.of(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGRA2RGBA), dtype=np.uint8), top=9)
+    conversion = cv2.COLOR_GRAY2RGBA if picture.ndim == 2 else cv2.COLOR_BGRA2RGBA
+    return Texture.of(np.asarray(cv2.cvtColor(picture, conversion), dtype=np.uint8), top=9)
 
 
 def _beside(path: Path, kinds: tuple[str, ...]) -> Path:

@@ -10,7 +10,7 @@ from passerby.arrays import Floats
 from passerby.world import colours, props, surfaces
 from passerby.world.assets import pick
 from passerby.world.mesh import Mesh, Paint, Part, pack
-from passerby.world.props import Painter, painted
+from passerby.world.painter import Painter, painted
 from passerby.world.rotations import Z, about
 from passerby.world.shapes import box, sheet
 from passerby.world.textures import PLAIN

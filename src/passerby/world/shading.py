@@ -90,14 +90,9 @@ def shade(mesh: Mesh, p: Floats, layer: Layer, eye: Triple, light: Lighting, can
     nearest, under, colour, floor = canvas
     shown = np.empty(4, np.int32)
     total, last_face = 0, -1
-    corners, ea, eb, ec, volume, density = (
-        (faces[0, 0], faces[0, 1], faces[0, 2]),
-        toward,
-        toward,
-        toward,
-        0.0,
-        0.0,
-    )
+    # Of the last face shaded; these first values only give numba their types.
+    corners = (faces[0, 0], faces[0, 1], faces[0, 2])
+    ea, eb, ec, volume, density = toward, toward, toward, 0.0, 0.0
     for y in range(top // 2, (top + nearness.shape[0]) // 2):
         for x in range(left // 2, (left + nearness.shape[1]) // 2):
             for n in range(4):

@@ -47,7 +47,7 @@ class Wardrobe:
 
     def _skin(self, rng: np.random.Generator, who: Body) -> list[Worn]:
         paint = Paint.plain(colours.SKIN(rng), gloss=0.1)
-        skins = [path for path in self._assets.skins if ("female" in path.name) == who.female]
+        skins = [path for path in self._assets.skins if ("female" in path.name.lower()) == who.female]
         if skins and rng.random() < 0.6:
             paint = Paint(load_texture(pick(rng, skins)), np.eye(3) * rng.uniform(0.8, 1), gloss=0.03)
         beard = not who.female and who.years > 20 and rng.random() < 0.25

@@ -101,10 +101,8 @@ class Wearable:
         order = np.lexsort((spread, cluster))
         keeper = order[np.unique(cluster[order], return_index=True)[1]][cluster]
         # A merged corner takes its texture position from its own side of any seam.
-        corners = np.unique(self.islands()[:, None] * len(points) + keeper[self.faces], return_inverse=True)[
-            1
-        ]
-        corners, uvs = corners.ravel(), self.uvs.reshape(-1, 2)
+        patches = self.islands()[:, None] * len(points) + keeper[self.faces]
+        corners, uvs = np.unique(patches, return_inverse=True)[1].ravel(), self.uvs.reshape(-1, 2)
         order = np.lexsort((spread[self.faces].ravel(), corners))
         shift = uvs[order[np.unique(corners[order], return_index=True)[1]][corners]] - uvs
         merged = (uvs + shift - np.round(shift)).reshape(-1, 3, 2)

@@ -20,6 +20,7 @@ from passerby.world.daylight import HOURS, Light, choose_light
 from passerby.world.directing import direct
 from passerby.world.filming import Movement, Shot, choose_camera, spots
 from passerby.world.mesh import Mesh, Part, pack
+from passerby.world.painter import Painter
 from passerby.world.renderer import Renderer
 from passerby.world.scene import Scene
 from passerby.world.scenery import PLACES, Scenery, lay_out, shadow_catcher
@@ -106,7 +107,7 @@ class World:
         camera = choose_camera(rng, size, heights, low=low, looking_up=place == "photo")
         shot, ground = Shot(camera, movement, int(rng.integers(2**31))), spots(rng, camera, heights)
         light = choose_light(rng, "indoors" if place == "hall" else hour, ground[-4:])
-        paint = props.Painter(rng, self._stock, self._photos, night=len(light.lamps) > 0)
+        paint = Painter(rng, self._stock, self._photos, night=len(light.lamps) > 0)
         scenery = lay_out(paint, place, ground, shot.keep_clear())
         trolleys = [pack(props.trolley(paint)) for _ in range(rng.poisson(0.5))]
         parties = direct(rng, people + len(trolleys), ground, scenery)
