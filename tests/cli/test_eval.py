@@ -161,4 +161,4 @@ def test_scoring_text_loads_no_slow_library(put):
     files = put("gt.txt", PEDESTRIAN), put("out.txt", FOUND)
     script = "import sys, passerby.scoring.evaluate as e; e.evaluate(*sys.argv[1:]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, *files], text=True).split()
-    assert not {"av", "cv2", "numba", "pyarrow", "scipy.optimize"} & set(loaded)
+    assert not {"av", "cv2", "numba", "pyarrow", "scipy"} & set(loaded)

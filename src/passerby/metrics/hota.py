@@ -7,7 +7,7 @@ import numpy as np
 from passerby.arrays import Floats
 from passerby.metrics.counts import Counts
 from passerby.metrics.matching import best_matching
-from passerby.metrics.pairs import EPSILON, Pairs, rivals
+from passerby.metrics.pairs import EPSILON, Pairs, renumber, rivals
 
 THRESHOLDS = np.arange(0.05, 0.99, 0.05)
 
@@ -51,11 +51,22 @@ def hota(pairs: Pairs) -> Hota:
     alignment = together / (truth_length + result_length - together)
     matched = best_matching(pairs, alignment[link] * similarity)
 
-    similarity, link = similarity[matched], link[matched]
-    sums = np.empty((5, len(THRESHOLDS)))
-    for n, threshold in enumerate(THRESHOLDS):
-        hit = similarity >= threshold - EPSILON
-        shared = np.bincount(link[hit], minlength=len(truth_id))
-        lengths = (truth_length + result_length - shared, truth_length, result_length)
-        sums[:, n] = shared.sum(), similarity[hit].sum(), *((shared**2 / length).sum() for length in lengths)
-    return Hota(len(pairs.truth), len(pairs.result), *sums)
+    similarity = similarity[matched]
+    used, link = renumber(link[matched])
+    passed = np.searchsorted(THRESHOLDS - EPSILON, similarity, "right")  # how many thresholds each one does
+    levels = len(THRESHOLDS) + 1
+    shared = _above(np.bincount(link * levels + passed, minlength=len(used) * levels).reshape(-1, levels))
+    truth_length, result_length = truth_length[used, None], result_length[used, None]
+    lengths = (truth_length + result_length - shared, truth_length, result_length)
+    return Hota(
+        len(pairs.truth),
+        len(pairs.result),
+        shared.sum(axis=0),
+        _above(np.bincount(passed, similarity, levels)),
+        *((shared**2 / length).sum(axis=0) for length in lengths),
+    )
+
+
+def _above(tallies: np.ndarray) -> np.ndarray:
+    """From (..., 20) sums by the number of thresholds passed, the (..., 19) sums that pass each one."""
+    return np.cumsum(tallies[..., :0:-1], axis=-1)[..., ::-1]

@@ -15,7 +15,6 @@ from passerby.metrics.pairs import Pairs, rivals
 # Given some of a frame's pairs, and whether each pair of the earlier frames was chosen: those that stay so.
 Keep = Callable[[Sequence[int], Sequence[int]], list[int]]
 
-_ROUNDS = 4
 _MOST_OPEN = 200  # pairs in a frame, past which SciPy is the quicker
 _KEEP_BONUS = 1000  # times the greatest weight, as in TrackEval
 
@@ -43,8 +42,8 @@ def _obvious(pairs: Pairs, weight: Floats) -> tuple[Bools, Ints]:
     chosen, open_ = np.zeros(len(weight), bool), np.arange(len(weight))
     truth_free, result_free = np.ones(len(pairs.truth), bool), np.ones(len(pairs.result), bool)
     rows, columns = pairs.truth_row, pairs.result_row
-    for _ in range(_ROUNDS):
-        wins = np.flatnonzero(weight * HANDICAP > _best_rival(rows, weight) + _best_rival(columns, weight))
+    for against in (rivals, _best_rivals, _best_rivals, _best_rivals):  # the first is cheap, and settles most
+        wins = np.flatnonzero(weight * HANDICAP > against(rows, columns, weight))
         chosen[open_[wins]] = True
         truth_free[rows[wins]] = result_free[columns[wins]] = False
         left = np.flatnonzero(truth_free[rows] & result_free[columns])
@@ -118,9 +117,12 @@ def _greatest(rows: Ints, weight: Floats) -> Floats:
     return most[rows]
 
 
-def _best_rival(rows: Ints, weight: Floats) -> Floats:
-    """For each pair, the greatest weight of the others in its row."""
-    most = _greatest(rows, weight)
-    top = weight == most
-    alone = top & (np.bincount(rows, top)[rows] == 1)
-    return np.where(alone, _greatest(rows, weight * ~top), most)
+def _best_rivals(rows: Ints, columns: Ints, weight: Floats) -> Floats:
+    """For each pair, the greatest weight of the others in its row plus that in its column."""
+    total = np.zeros(len(weight))
+    for side in (rows, columns):
+        most = _greatest(side, weight)
+        top = weight == most
+        alone = top & (np.bincount(side, top)[side] == 1)
+        total += np.where(alone, _greatest(side, weight * ~top), most)
+    return total

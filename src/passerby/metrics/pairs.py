@@ -29,7 +29,7 @@ class Side:
 
     @staticmethod
     def of(frame: Ints, ids: Ints) -> Side:
-        return Side(frame, _renumber(ids)[1])
+        return Side(frame, renumber(ids)[1])
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -79,7 +79,7 @@ class Pairs:
         """The L distinct (truth id, result id) links as two (L,) arrays, and (P,) each pair's link."""
         count = max(len(self.result.lengths), 1)
         codes = self.truth.ids[self.truth_row] * count + self.result.ids[self.result_row]
-        distinct, link = _renumber(codes)
+        distinct, link = renumber(codes)
         return distinct // count, distinct % count, link
 
 
@@ -153,7 +153,7 @@ def shared_frames(truth: Side, result: Side) -> Ints:
     return np.intersect1d(_distinct(truth.frame), _distinct(result.frame), assume_unique=True)
 
 
-def _renumber(codes: Ints) -> tuple[Ints, Ints]:
+def renumber(codes: Ints) -> tuple[Ints, Ints]:
     """The distinct codes in order, and each code's place among them. Small codes need no sorting."""
     if not len(codes) or codes.min() < 0 or codes.max() > 8 * len(codes):
         return np.unique(codes, return_inverse=True)

@@ -101,8 +101,10 @@ def _scored_rows(truth: BoxRows, pairs: Pairs, rules: str) -> tuple[Bools, Bools
     result_kept = np.ones(len(pairs.result), bool)
     if truth.classes is not None and DISTRACTORS[rules]:
         close = pairs.matchable()
+        distracts = np.isin(truth.classes, DISTRACTORS[rules])
+        close = close.where(np.isin(close.frame, close.frame[distracts[close.truth_row]]))
         matches = close.where(best_matching(close, close.similarity))
-        result_kept[matches.result_row[np.isin(truth.classes[matches.truth_row], DISTRACTORS[rules])]] = False
+        result_kept[matches.result_row[distracts[matches.truth_row]]] = False
         truth_kept = truth_kept & (truth.classes == PEDESTRIAN)
     return truth_kept, result_kept
 
