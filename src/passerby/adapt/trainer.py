@@ -22,6 +22,7 @@ from passerby.pairs.pyramid import Band, Features
 from passerby.pairs.trunk import Trunk
 
 _EMPTY_HEIGHT = 80.0  # pixels of the people who are looked for in empty photos
+_LEAD = 0.2  # `even` on a network's features
 _SAMPLES = 16  # pictures of each designed pattern, to learn a projection from
 
 Picture = tuple[Image, Floats, Floats]  # with its people and its bystanders
@@ -51,14 +52,15 @@ class Trainer:
         """A model with a component for each pattern. `alpha` weighs the detection type in Eq. 3."""
         if len({pattern.name for pattern in patterns}) < len(patterns):
             raise PasserbyError("two patterns have the same name; each needs its own")
-        on_network = isinstance(self.features, Trunk)
-        if on_network and all(pattern.places.shape[1] > 1 for pattern in patterns):
+        if isinstance(self.features, Trunk) and all(pattern.places.shape[1] > 1 for pattern in patterns):
             raise PasserbyError(
                 "on a network's features, pairs compete with one person; add patterns.single()"
             )
         examples = {name: group for pattern in patterns for name, group in self._examples_of(pattern).items()}
         model = train(examples, self._empty, self.features, alpha)
-        return replace(model, even=0.3, basis=self.features.basis) if on_network else model
+        if isinstance(self.features, Trunk):
+            return replace(model, even=_LEAD, basis=self.features.basis)
+        return model
 
     def _examples_of(self, pattern: Pattern) -> dict[str, list[Example]]:
         """By component. Where a component cannot be mirrored, its pictures are."""

@@ -1,16 +1,22 @@
 """Steps 8 and 9 of Algorithm 1: running a model and the tracker on a fixed camera's video."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from passerby.boxes import BoxRows
 from passerby.metrics.tracking import score_tracks
+from passerby.pairs.combined import Detector
 from passerby.pairs.detector import PairDetector
 from passerby.pairs.model import Model
+from passerby.pairs.model_file import write_with_network
 from passerby.pairs.pyramid import Features
-from passerby.pairs.suppression import Candidates
+from passerby.pairs.trunk import Trunk
+from passerby.people import People
 from passerby.pipeline import SURVEY_FRAMES
 from passerby.tracking.follow import follow
 from passerby.tracking.settings import Settings
@@ -18,10 +24,11 @@ from passerby.tracks import Footage, Tracks
 from passerby.video.source import Source
 
 _EVENS, _HANDICAPS = (-0.4, -0.55, -0.7, -0.85), (0.3, 0.6, 0.9)
+_LEADS = (0.0, 0.2, 0.4)  # the values of `even` on a network's features
 # Without pictures the tracker would judge the camera's motion from boxes, and a crowd can mislead it.
 _FIXED_CAMERA = Settings(jolt=math.inf, unrest=math.inf)
 
-Scan = Sequence[tuple[int, float, Candidates]]  # each frame's index, time and candidates
+Detections = list[tuple[int, float, People]]  # each frame's index, time and people
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,25 +40,40 @@ class Trial:
     mota: float
 
 
-def scan(model: Model, source: Source, features: Features | None = None) -> Scan:
-    """The costly part of detection, which is the same for any `even` and `handicap`."""
+def scan(model: Model, source: Source, features: Features | None = None) -> Callable[[Model], Detections]:
+    """What gives a video's people for the model, with any `even` and `handicap`. HOG is searched once."""
+    if isinstance(features, Trunk):
+        return partial(_with_network, features, source)
     detector = PairDetector(model, features)
     detector.survey(source.survey(SURVEY_FRAMES))
-    return [(frame.index, frame.time, detector.candidates(frame)) for frame in source]
+    scanned = [(frame.index, frame.time, detector.candidates(frame)) for frame in source]
+    return lambda tuned: [(index, time, candidates.chosen(tuned)) for index, time, candidates in scanned]
 
 
-def track(model: Model, scanned: Scan, footage: Footage) -> Tracks:
+def track(detections: Detections, footage: Footage, settings: Settings = _FIXED_CAMERA) -> Tracks:
     """Repaired tracks."""
-    frames = ((index, time, candidates.chosen(model)) for index, time, candidates in scanned)
-    return Tracks.concatenate([stretch.tracks for stretch in follow(frames, footage, settings=_FIXED_CAMERA)])
+    return Tracks.concatenate([stretch.tracks for stretch in follow(detections, footage, settings=settings)])
 
 
 def try_out(model: Model, source: Source, truth: BoxRows, features: Features | None = None) -> Trial:
     """Track a labelled video with several values of the model's `even` and `handicap`, and keep the best."""
-    scanned, trials = scan(model, source, features), []
-    has_pairs = any(len(component.people) > 1 for component in model.components)
-    for even, handicap in product(_EVENS, _HANDICAPS if has_pairs else [model.handicap]):
-        tried = replace(model, even=even, handicap=handicap)
-        tracks = track(tried, scanned, source.footage)
-        trials.append(Trial(tried, tracks, score_tracks(truth, tracks).figures()["MOTA"]))
+    detect, trials = scan(model, source, features), []
+    for tuned in _variants(model):
+        tracks = track(detect(tuned), source.footage)
+        trials.append(Trial(tuned, tracks, score_tracks(truth, tracks).figures()["MOTA"]))
     return max(trials, key=lambda trial: trial.mota)
+
+
+def _variants(model: Model) -> Iterable[Model]:
+    if model.basis is not None:
+        return [replace(model, even=lead) for lead in _LEADS] if model.has_pairs else [model]
+    values = product(_EVENS, _HANDICAPS if model.has_pairs else [model.handicap])
+    return [replace(model, even=even, handicap=handicap) for even, handicap in values]
+
+
+def _with_network(features: Trunk, source: Source, model: Model) -> Detections:
+    with TemporaryDirectory() as folder:
+        write_with_network(path := Path(folder, "tried.onnx"), model, features.network)
+        detector = Detector(path, threads=features.threads)
+    detector.survey(source.survey(SURVEY_FRAMES))
+    return [(frame.index, frame.time, detector(frame)) for frame in source]

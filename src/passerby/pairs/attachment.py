@@ -5,13 +5,11 @@ import hashlib
 import os
 from pathlib import Path
 
-import onnx
-
 from passerby.detection.model import read_model
 from passerby.errors import PasserbyError
 from passerby.files import whole_file
 
-_KEY = "passerby.pairs"
+KEY = "passerby.pairs"
 # The person branch comes after the trunk, and may be fine-tuned without harm to the filters.
 _BRANCH = tuple(f"network.{name}." for name in ("person", "centre", "visible_box", "beyond", "offsets"))
 
@@ -21,13 +19,13 @@ def trunk_name(network: Path) -> str:
     digest = hashlib.sha256()
     for tensor in sorted(read_model(network)[0].graph.initializer, key=lambda tensor: tensor.name):
         if not tensor.name.startswith(_BRANCH):
-            digest.update(onnx.numpy_helper.to_array(tensor).tobytes())
+            digest.update(tensor.raw_data)
     return f"trunk-1 {digest.hexdigest()[:12]}"
 
 
 def attached(network: Path) -> bytes | None:
     """The archive of the filters that a network's file carries, if it has any."""
-    text = {entry.key: entry.value for entry in read_model(network)[0].metadata_props}.get(_KEY)
+    text = {entry.key: entry.value for entry in read_model(network)[0].metadata_props}.get(KEY)
     try:
         return None if text is None else base64.b64decode(text)
     except ValueError as error:
@@ -37,7 +35,7 @@ def attached(network: Path) -> bytes | None:
 def attach(path: str | os.PathLike[str], network: Path, archive: bytes) -> None:
     """Write the network to `path` with these filters, in place of any that it has."""
     graph = read_model(network)[0]
-    others = {entry.key: entry.value for entry in graph.metadata_props}
-    onnx.helper.set_model_props(graph, {**others, _KEY: base64.b64encode(archive).decode()})
+    entry = next((entry for entry in graph.metadata_props if entry.key == KEY), None)
+    (entry or graph.metadata_props.add(key=KEY)).value = base64.b64encode(archive).decode()
     with whole_file(Path(path)) as scratch:
         scratch.write_bytes(graph.SerializeToString())

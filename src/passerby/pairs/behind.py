@@ -1,72 +1,106 @@
-"""The people whom the network missed, found by pair components behind those whom it found."""
+"""The people whom the network missed, found by pair components around those whom it found."""
 
 import numpy as np
 
-from passerby.arrays import Floats, Ints
-from passerby.boxes import iou_matrix, upright_joints
-from passerby.detection.fields import Fields
+from passerby.arrays import Bools, Floats, Ints
+from passerby.boxes import upright_joints
+from passerby.compiled import kernel
+from passerby.detection.fields import STRIDE, Fields
 from passerby.detection.grouping import group_joints
 from passerby.detection.runtime import Output
-from passerby.detection.scales import unrivalled
+from passerby.pairs.filtering import NOWHERE
 from passerby.pairs.model import Model
 from passerby.pairs.search import Search
 from passerby.pairs.trunk import WINDOW, windows
 from passerby.people import People
+from passerby.tracking.sightings import overlap
 
-_FOUND = 0.3  # the score of a person who is looked behind, and who needs no stand-in
-_SAME_PERSON = 0.4  # IoU
-_SCORE_AT_EVEN, _SCORE_SLOPE, _TOP_SCORE = 0.3, 0.5, 0.6
+_FOUND = 0.3  # the score of a person who is looked around, and who needs no stand-in
+# IoU at which a pair's other person is merely the one whom it was searched around, or is someone else.
+_SAME_PERSON, _SOMEONE_ELSE = 0.7, 0.3
+_SLOPE, _TOP_SCORE = 0.5, 0.6  # a score rises from _FOUND with each unit of lead, up to that
 
 
 class Behind:
     """Searches a window of the trunk around each person, where the pairs compete with the single person."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._search = model, Search(model.components, None)
+        assert model.basis is not None
+        self._basis, self._even, self._search = model.basis, model.even, Search(model.components, None)
 
-    def __call__(self, output: Output, people: People) -> People:
-        """Those to add to the network's `people`, with the same columns."""
+    def __call__(self, output: Output, people: People) -> People | None:
+        """Those to add to the network's `people`, with the same columns, if there are any."""
         assert output.trunk is not None
-        found = people[people.scores >= _FOUND]
+        found = np.flatnonzero(people.scores >= _FOUND)
         if not len(found):
-            return found
-        boxes, margins, fronts = self.candidates(output.trunk, found.boxes, self._model.even)
-        new = iou_matrix(boxes, found.boxes).max(axis=1) < _SAME_PERSON
-        new[new] = unrivalled(iou_matrix(boxes[new], boxes[new]) > _SAME_PERSON)
+            return None
+        boxes = people.boxes[found].astype(float)
+        level, cells, origins = windows(output.trunk, self._basis, boxes)
+        scores, responses = self._search.scan(level)
+        leads, places = _best_pairs(scores, self._search.types, len(boxes))
+        panes = np.flatnonzero(leads > self._even)
+        if not len(panes):
+            return None
+        panes = panes[np.argsort(-leads[panes], kind="stable")]
+        places = places[panes]
+        corners = self._search.regressed(responses, places).reshape(-1, 4, 2)
+        corners += (places[:, 1::-1] % WINDOW)[:, None]
+        pairs = (corners * cells[panes, None] + origins[panes, None]).reshape(-1, 2, 4)
+        new = _keep_new(pairs, panes, boxes, STRIDE * output.trunk.shape[1])
         if not new.any():
-            return found[:0]
-        scores = np.minimum(_SCORE_AT_EVEN + _SCORE_SLOPE * (margins[new] - self._model.even), _TOP_SCORE)
-        return _with_joints(output.fields, boxes[new], scores, found[fronts[new]])
-
-    def candidates(self, trunk: Floats, boxes: Floats, least: float) -> tuple[Floats, Floats, Ints]:
-        """Second people, best first: boxes, their pair's lead over one person, and whom they are behind."""
-        assert self._model.basis is not None
-        level, cells, origins = windows(trunk, self._model.basis, boxes)
-        found = self._search([level])
-        # Every pane has the same placements, in the same order.
-        scores = found.scores.reshape(len(boxes), -1)
-        paired = found.types[: scores.shape[1]] == 2
-        best = np.where(paired, scores, -np.inf).argmax(axis=1)
-        margins = scores[:, paired].max(axis=1) - scores[:, ~paired].max(axis=1)
-        panes = np.argsort(-margins, kind="stable")[: np.count_nonzero(margins > least)]
-        second = found[panes * scores.shape[1] + best[panes]].people()[0][1::2].reshape(-1, 2, 2)
-        second[..., 1] -= WINDOW[1] * panes[:, None]
-        return (second * cells[panes, None] + origins[panes, None]).reshape(-1, 4), margins[panes], panes
+            return None
+        rated = np.minimum(_FOUND + _SLOPE * (leads[panes[new]] - self._even), _TOP_SCORE)
+        return _with_joints(output.fields, pairs[new, 1], rated, people[found[panes[new]]])
 
 
-def _with_joints(fields: Fields, boxes: Floats, scores: Floats, fronts: People) -> People:
-    assert fronts.joints is not None
-    # Those in front go first, so that their own peaks count as taken.
-    both = np.concatenate([fronts.boxes, boxes], dtype=float)
-    guesses = np.concatenate([fronts.joints, upright_joints(boxes)], dtype=float).reshape(len(both), -1)
+@kernel
+def _best_pairs(scores: Floats, types: Ints, panes: int) -> tuple[Floats, Ints]:
+    """For each pane, its best pair's lead over its best single person, and that pair's y, x and view."""
+    leads, places, rows = np.empty(panes), np.zeros((panes, 3), np.int64), len(scores) // panes
+    for pane in range(panes):
+        single = pair = NOWHERE
+        for row, x, v in np.ndindex(rows, scores.shape[1], len(types)):
+            score = scores[pane * rows + row, x, v]
+            if types[v] == 1:
+                single = max(single, score)
+            elif score > pair:
+                pair, places[pane, 0], places[pane, 1], places[pane, 2] = score, pane * rows + row, x, v
+        leads[pane] = pair - single
+    return leads, places
+
+
+@kernel
+def _keep_new(pairs: Floats, hosts: Ints, found: Floats, width: int) -> Bools:
+    """Which of (M, 2, 4) pairs, best first, have a new person. Each pair's host is put first in it."""
+    new = np.zeros(len(pairs), np.bool_)
+    for m, host in enumerate(hosts):
+        # The network's one box for two people may fit either better.
+        if overlap(pairs[m, 1], found[host]) > overlap(pairs[m, 0], found[host]):
+            for edge in range(4):
+                pairs[m, 0, edge], pairs[m, 1, edge] = pairs[m, 1, edge], pairs[m, 0, edge]
+        other = pairs[m, 1]
+        # Beyond the picture's sides a window repeats the edge, which can pass for another person.
+        new[m] = min(other[0], found[host, 0]) > 0 and max(other[2], found[host, 2]) < width
+        for n in range(len(found)):
+            new[m] &= overlap(other, found[n]) < (_SAME_PERSON if n == host else _SOMEONE_ELSE)
+        for better in range(m):
+            new[m] &= not new[better] or overlap(other, pairs[better, 1]) < _SOMEONE_ELSE
+    return new
+
+
+def _with_joints(fields: Fields, boxes: Floats, scores: Floats, hosts: People) -> People:
+    assert hosts.joints is not None
+    # The hosts go first, so that their own peaks count as taken.
+    both = np.concatenate([hosts.boxes, boxes])
+    guesses = np.concatenate([hosts.joints, upright_joints(boxes)]).reshape(len(both), -1)
     joints, joint_scores, hidden = (c[len(boxes) :] for c in group_joints(fields, both, both, guesses, None))
-    covered = ((joints >= fronts.boxes[:, None, :2]) & (joints <= fronts.boxes[:, None, 2:])).all(axis=2)
+    within = ((joints >= hosts.boxes[:, None, :2]) & (joints <= hosts.boxes[:, None, 2:])).all(axis=2)
     return People(
         boxes=boxes,
         scores=scores,
         joints=joints,
         joint_scores=joint_scores,
-        hidden=hidden | covered,
-        # The temporal fields there tell of the person in front.
-        motion=None if fronts.motion is None else np.full(joints.shape, np.nan),
+        hidden=hidden | (within & (boxes[:, 3:] < hosts.boxes[:, 3:])),
+        # The temporal fields there tell of the host.
+        motion=None if hosts.motion is None else np.full(joints.shape, np.nan),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +12,16 @@ from numpy.typing import ArrayLike
 from passerby.appearance import describe
 from passerby.boxes import iou_matrix
 from passerby.detection import detector
+from passerby.detection.closeups import SAME_PERSON
 from passerby.detection.grouping import Earlier
-from passerby.detection.model import SHIPPED
 from passerby.detection.runtime import Output
-from passerby.detection.scales import SAME_PERSON
-from passerby.pairs.attachment import attached
+from passerby.pairs.attachment import KEY
 from passerby.people import People
 from passerby.video.pictures import to_rgb
 from passerby.video.source import Frame
+
+if TYPE_CHECKING:
+    from passerby.pairs.behind import Behind
 
 
 class Detector(detector.Detector):
@@ -34,16 +36,16 @@ class Detector(detector.Detector):
     def __init__(
         self, model: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
     ) -> None:
-        path = SHIPPED if model is None else Path(model)
-        self._behind = None
-        if attached(path) is not None:  # a plain network loads none of the search
-            from passerby.pairs.behind import Behind
-            from passerby.pairs.model_file import read_from_network
+        super().__init__(model, threads=threads, exact=exact)
+        self._behind: Behind | None = None
+        if KEY in self._run.metadata:
+            # Only now, so that a plain network neither imports nor compiles the search.
+            from passerby.pairs import behind, model_file
 
-            pairs = read_from_network(path)
-            self._behind = Behind(pairs) if pairs and pairs.has_pairs else None
-        self._needs_trunk = self._behind is not None
-        super().__init__(path, threads=threads, exact=exact)
+            pairs = model_file.read_from_network(self.model)
+            if pairs and pairs.has_pairs:
+                self._behind, self._needs_trunk = behind.Behind(pairs), True
+                super().__init__(model, threads=threads, exact=exact)
 
     def __call__(self, picture: Frame | ArrayLike) -> People:
         """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
@@ -61,7 +63,8 @@ class Detector(detector.Detector):
         own = super()._decoded(output, interval, earlier)
         if self._behind is None:
             return own
-        people = People.concatenate([own, self._behind(output, own)])
+        added = self._behind(output, own)
+        people = People.concatenate([own, added]) if added else own
         return People.adopt({**people.columns(), "seen": np.arange(len(people)) < len(own)})
 
     def _glance(self, frame: Frame) -> People:

@@ -1,43 +1,83 @@
 """The arithmetic of a part model: filter responses, and the distance transform that lets parts move."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
 from passerby.arrays import Floats, Ints
-from passerby.compiled import FAST_MATH
+from passerby.compiled import FAST_MATH, inner, kernel
 
 REACH = 3  # fine cells that a part may shift each way
 SHIFTS = np.arange(-REACH, REACH + 1)
 NOWHERE = np.float32(-1e9)  # the response of a filter that does not fit
+FITS = NOWHERE / 2  # and the least of one that does
 _CHUNK = 256  # cells whose products stay in the processor's cache
 
 
-@njit(cache=True, fastmath=FAST_MATH)
-def correlate(cells: Floats, filters: Floats) -> Floats:
-    """(H, W, N) responses of N filters with their top left corner at each of (H, W, C) cells.
+class Bank(NamedTuple):
+    """N filters, laid out so that one matrix product applies every row of every one.
 
-    `filters` is (width, C, height, N), so that one matrix product applies every row of every filter.
-    Where a filter overhangs the right or bottom edge, its response means nothing.
+    Attributes:
+        weights: (width, C, height, N), with the smaller filters filled up with zeros.
+        sizes: (N, 2) each one's own height and width.
+        biases: (N,) added to the responses.
+    """
+
+    weights: Floats
+    sizes: Ints
+    biases: Floats
+
+    @staticmethod
+    def of(filters: Sequence[Floats], biases: Sequence[float]) -> "Bank":
+        """From (H, W, C) filters."""
+        shapes = np.array([one.shape for one in filters])
+        height, width, channels = shapes.max(axis=0)
+        weights = np.zeros((width, channels, height, len(filters)), np.float32)
+        for n, one in enumerate(filters):
+            weights[: one.shape[1], :, : one.shape[0], n] = one.transpose(1, 2, 0)
+        return Bank(weights, shapes[:, :2].copy(), np.array(biases, np.float32))
+
+
+@njit(cache=True, fastmath=FAST_MATH)
+def correlate(cells: Floats, panes: int, weights: Floats, sizes: Ints, biases: Floats) -> Floats:
+    """(H, W, N) responses of a `Bank`'s filters with their top left corner at each of (H, W, C) cells.
+
+    Where a filter overhangs its pane, the response is about NOWHERE.
     """
     height, width, channels = cells.shape
-    across, _, down, count = filters.shape
-    flat, bank = cells.reshape(-1), filters.reshape(across * channels, down * count)
-    responses = np.zeros((height * width, count), np.float32)
-    runs = np.zeros((_CHUNK, across * channels), np.float32)
-    products = np.empty((_CHUNK, down * count), np.float32)
-    for start in range(0, height * width, _CHUNK):
-        size = min(_CHUNK, height * width - start)
-        for n in range(size):
-            run = flat[(start + n) * channels : (start + n + across) * channels]
-            for k in range(len(run)):
-                runs[n, k] = run[k]
-        np.dot(runs[:size], bank, products[:size])
-        for n in range(size):
-            for row in range(min(down, (start + n) // width + 1)):
-                total, product = responses[start + n - row * width], products[n, row * count :]
-                for k in range(count):
-                    total[k] += product[k]
-    return responses.reshape(height, width, count)
+    across, _, down, count = weights.shape
+    rows, columns = height // panes, max(width + 1 - sizes[:, 1].min(), 0)
+    responses = np.empty((height, width, count), np.float32)
+    for y, x in np.ndindex(rows, width):
+        for k in range(count):
+            fits = y + sizes[k, 0] <= rows and x + sizes[k, 1] <= width
+            responses[y, x, k] = biases[k] if fits else NOWHERE
+    by_pane = responses.reshape(panes, -1)
+    for pane in range(1, panes):
+        for k in range(by_pane.shape[1]):
+            by_pane[pane, k] = by_pane[0, k]
+
+    step, last_top = max(_CHUNK // max(columns, 1), 1), rows - sizes[:, 0].min()
+    lines, bank = cells.reshape(height, -1), weights.reshape(across * channels, down * count)
+    runs = np.zeros((step * columns, across * channels), np.float32)
+    products = np.empty((step * columns, down * count), np.float32)
+    by_row = products.reshape(step * columns, down, count)
+    for first in range(0, height if columns else 0, step):
+        size = min(step, height - first)
+        for y in range(size):
+            for x in range(columns):
+                for k in range(min(across, width - x) * channels):
+                    runs[y * columns + x, k] = lines[first + y, np.uintp(x * channels + k)]
+        np.dot(runs[: size * columns], bank, products[: size * columns])
+        for y in range(size):
+            within = (first + y) % rows
+            for row in range(max(within - last_top, 0), min(down, within + 1)):
+                for x in range(columns):
+                    for k in range(count):
+                        responses[first + y - row, x, k] += by_row[y * columns + x, row, k]
+    return responses
 
 
 def shift_costs(springs: Floats) -> Floats:
@@ -56,49 +96,69 @@ def distance_transform(responses: Floats, costs: Floats) -> Floats:
     for y in range(height):
         for x in range(width // 2):
             for to in range(max(2 * x - REACH, 0), min(2 * x + REACH + 1, width)):
-                _raise(along[y, x], responses[y, to], costs[0, to - 2 * x + REACH])
+                for k in range(count):
+                    along[y, x, k] = max(
+                        along[y, x, k], responses[y, to, k] - costs[0, to - 2 * x + REACH, k]
+                    )
     best = np.full((height // 2, width // 2, count), NOWHERE, np.float32)
     for y in range(height // 2):
         for x in range(width // 2):
             for to in range(max(2 * y - REACH, 0), min(2 * y + REACH + 1, height)):
-                _raise(best[y, x], along[to, x], costs[1, to - 2 * y + REACH])
+                for k in range(count):
+                    best[y, x, k] = max(best[y, x, k], along[to, x, k] - costs[1, to - 2 * y + REACH, k])
     return best
 
 
-@njit(fastmath=FAST_MATH, inline="always")
-def _raise(best: Floats, responses: Floats, costs: Floats) -> None:
-    for k in range(len(best)):
-        best[k] = max(best[k], responses[k] - costs[k])
+@kernel
+def add_parts(scores: Floats, best: Floats, anchors: Ints, firsts: Ints) -> None:
+    """Add their parts' transformed responses to the (H, W, V) scores of the roots that fit.
+
+    Root v owns the parts from `firsts[v]` to `firsts[v + 1]`, and their anchors lie within it.
+    """
+    for y, x, v in np.ndindex(scores.shape):
+        if scores[y, x, v] > FITS:
+            for k in range(firsts[v], firsts[v + 1]):
+                scores[y, x, v] += best[y + anchors[k, 1], x + anchors[k, 0], k]
 
 
-@njit(cache=True)
-def add_parts(scores: Floats, best: Floats, anchors: Ints, owners: Ints) -> None:
-    """Add to (H, W, V) root scores the transformed responses of N parts, each of which one root owns."""
-    height, width, _ = scores.shape
-    for y in range(height):
-        for x in range(width):
-            for k in range(len(owners)):
-                if y + anchors[k, 1] < height and x + anchors[k, 0] < width:
-                    scores[y, x, owners[k]] += best[y + anchors[k, 1], x + anchors[k, 0], k]
-
-
-@njit(cache=True)
-def best_shifts(responses: Floats, costs: Floats, anchors: Ints, first: int) -> Ints:
-    """(M, P, 2) the shifts that the transform chose for P parts from the `first`, at (M, P, 2) anchors."""
+@inner
+def _best_shift(responses: Floats, costs: Floats, k: int, x: int, y: int) -> tuple[int, int]:
+    """The shift that the transform chose for part k, anchored at that fine cell."""
     height, width, _ = responses.shape
-    shifts = np.zeros(anchors.shape, np.int64)
-    for m in range(anchors.shape[0]):
-        for p in range(anchors.shape[1]):
-            x, y, k, best = 2 * anchors[m, p, 0], 2 * anchors[m, p, 1], first + p, NOWHERE
-            for dy in range(max(-REACH, -y), min(REACH + 1, height - y)):
-                for dx in range(max(-REACH, -x), min(REACH + 1, width - x)):
-                    value = responses[y + dy, x + dx, k] - costs[0, dx + REACH, k] - costs[1, dy + REACH, k]
-                    if value > best:
-                        best, shifts[m, p, 0], shifts[m, p, 1] = value, dx, dy
+    best, shift = NOWHERE, (0, 0)
+    for dy in range(max(-REACH, -y), min(REACH + 1, height - y)):
+        for dx in range(max(-REACH, -x), min(REACH + 1, width - x)):
+            value = responses[y + dy, x + dx, k] - costs[0, dx + REACH, k] - costs[1, dy + REACH, k]
+            if value > best:
+                best, shift = value, (dx, dy)
+    return shift
+
+
+@kernel
+def best_shifts(responses: Floats, costs: Floats, anchors: Ints, first: int) -> Ints:
+    """(P, 2) the shifts of P parts from the `first`, at (P, 2) anchors in the level."""
+    shifts = np.empty(anchors.shape, np.int64)
+    for p in range(len(anchors)):
+        shifts[p, 0], shifts[p, 1] = _best_shift(
+            responses, costs, first + p, 2 * anchors[p, 0], 2 * anchors[p, 1]
+        )
     return shifts
 
 
-@njit(cache=True)
+@kernel
+def regress(
+    boxes: Floats, places: Ints, responses: Floats, costs: Floats, anchors: Ints, firsts: Ints, slopes: Floats
+) -> None:
+    """Move the (M, 2, 4) boxes of roots at (M, 3) y, x and view by their parts' shifts times (N, 2, 2, 4)."""
+    for m in range(len(places)):
+        y, x, v = places[m, 0], places[m, 1], places[m, 2]
+        for k in range(firsts[v], firsts[v + 1]):
+            dx, dy = _best_shift(responses, costs, k, 2 * (x + anchors[k, 0]), 2 * (y + anchors[k, 1]))
+            for person, edge in np.ndindex(2, 4):
+                boxes[m, person, edge] += dx * slopes[k, 0, person, edge] + dy * slopes[k, 1, person, edge]
+
+
+@kernel
 def peaks(scores: Floats, least: float) -> Ints:
     """(M, 3) y, x and layer of the (H, W, V) scores over `least` that no neighbour in their layer beats."""
     found = [

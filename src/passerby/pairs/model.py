@@ -77,8 +77,10 @@ class Model:
 
     Attributes:
         features: the name of those that it was trained on.
-        even: the margin that is reported as a score of 0.5.
+        even: the margin that is reported as a score of 0.5. On a network's features, the lead that a pair
+            needs over one person for somebody to be added.
         handicap: taken off the margins of pairs, which real crowds raise more than rendered ones do.
+            A network's features need none.
         basis: for a network's features, the (C + 1, channels) affine map that they are projected with.
     """
 

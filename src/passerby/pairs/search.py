@@ -10,6 +10,7 @@ import numpy as np
 
 from passerby.arrays import Floats, Ints
 from passerby.pairs import filtering
+from passerby.pairs.filtering import Bank
 from passerby.pairs.model import BIAS_FEATURE, PART, Component, around, pack
 from passerby.pairs.pyramid import Level
 
@@ -20,29 +21,31 @@ class Search:
     Attributes:
         views: the components and then, if the features can be mirrored, their mirror images.
         types: (V,) how many people each view shows.
+        bodies: (V, 2, 4) its people with the parts at rest, in cells; a single person is there twice.
+        outlines: (V, 4) around them.
     """
 
     def __init__(self, components: Sequence[Component], mirror: Ints | None) -> None:
         self.components, self.mirror = components, mirror
         self.views = [*components, *(c.mirrored(mirror) for c in components if mirror is not None)]
         self.types = np.array([len(view.people) for view in self.views])
-        self.bodies = np.array([view.people[[0, -1]] for view in self.views])
+        self.bodies = np.array([view.people[[0, -1]] for view in self.views], float)
         self.outlines = np.array([around(view.people) for view in self.views])
-        counts = [len(view.parts) for view in self.views]
-        self.first_parts = np.cumsum([0, *counts])
-        self.costs = filtering.shift_costs(np.concatenate([view.springs for view in self.views]))
-        self._owners = np.repeat(np.arange(len(counts)), counts)
-        self._anchors = np.concatenate([view.anchors for view in self.views])
-        self._biases = np.array([view.bias for view in self.views], np.float32)
-        self._roots = _bank([view.root for view in self.views])
-        self._parts = _bank([part for view in self.views for part in view.parts])
+        self._firsts = np.cumsum([0, *(len(view.parts) for view in self.views)])
+        self._costs = filtering.shift_costs(np.concatenate([view.springs for view in self.views]))
+        self._anchors = np.concatenate([view.anchors for view in self.views], dtype=np.int64)
+        self._slopes = np.concatenate(
+            [view.regression[:, :, [0, -1]] for view in self.views], dtype=float
+        ).copy()
+        self._roots = Bank.of([view.root for view in self.views], [view.bias for view in self.views])
+        self._parts = Bank.of([part for view in self.views for part in view.parts], [0] * self._firsts[-1])
 
     def __call__(self, pyramid: Sequence[Level], least: float | None = None) -> Placements:
         """Every placement that fits in its level or, given the `least` score, only the local maxima."""
         places, scores, responses = [np.empty((0, 4), np.int64)], [np.empty(0, np.float32)], []
         for n, level in enumerate(pyramid):
-            grid, parts = self._scan(level)
-            at = np.argwhere(grid > filtering.NOWHERE) if least is None else filtering.peaks(grid, least)
+            grid, parts = self.scan(level)
+            at = np.argwhere(grid > filtering.FITS) if least is None else filtering.peaks(grid, least)
             places.append(np.column_stack([np.full(len(at), n), at]))
             scores.append(grid[tuple(at.T)])
             responses.append(parts)
@@ -51,17 +54,25 @@ class Search:
             self, pyramid, responses, rows[:, 0], rows[:, [2, 1]], rows[:, 3], np.hstack(scores)
         )
 
-    def _scan(self, level: Level) -> tuple[Floats, Floats]:
+    def scan(self, level: Level) -> tuple[Floats, Floats]:
         """(H, W, V) scores of the views by their top left corner, and (2H, 2W, N) the parts' responses."""
-        scores = filtering.correlate(level.coarse, self._roots) + self._biases
-        responses = filtering.correlate(level.fine, self._parts)
-        # These rows are as many as a part can shift, so none reaches into another pane.
-        _rule_out_overhang(responses, level.panes, PART, PART)
-        best = filtering.distance_transform(responses, self.costs)
-        filtering.add_parts(scores, best, self._anchors, self._owners)
-        for v, view in enumerate(self.views):
-            _rule_out_overhang(scores[..., v], level.panes, *view.root.shape[:2])
+        scores = filtering.correlate(level.coarse, level.panes, *self._roots)
+        # The rows in which a part overhangs its pane are as many as it can shift, so it reaches no other.
+        responses = filtering.correlate(level.fine, level.panes, *self._parts)
+        best = filtering.distance_transform(responses, self._costs)
+        filtering.add_parts(scores, best, self._anchors, self._firsts)
         return scores, responses
+
+    def regressed(self, responses: Floats, places: Ints) -> Floats:
+        """(M, 2, 4) `bodies` as the parts predict them, for roots at (M, 3) y, x and view in one level."""
+        boxes = self.bodies[places[:, 2]]
+        filtering.regress(boxes, places, responses, self._costs, self._anchors, self._firsts, self._slopes)
+        return boxes
+
+    def shifts(self, responses: Floats, view: int, corner: Ints) -> Ints:
+        """(P, 2) fine cells by which a view's parts shift, with its root's top left corner at x, y."""
+        anchors = corner + self.views[view].anchors
+        return filtering.best_shifts(responses, self._costs, anchors, self._firsts[view])
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +96,6 @@ class Placements:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, which: Ints) -> Placements:
-        columns = self.level, self.corner, self.view, self.scores
-        return Placements(self.search, self.pyramid, self.responses, *(column[which] for column in columns))
-
     @property
     def types(self) -> Ints:
         return self.search.types[self.view]
@@ -105,14 +112,12 @@ class Placements:
 
     def people(self) -> tuple[Floats, Ints]:
         """(R, 4) boxes in pixels as the parts predict them, and (R,) the placement that each comes from."""
-        types, (scale, offset) = self.types, self._frames
-        source, firsts = np.repeat(np.arange(len(types)), types), np.cumsum(types) - types
-        boxes = np.empty((len(source), 4))
-        for level, v in set(zip(self.level.tolist(), self.view.tolist(), strict=True)):
-            which, view = np.flatnonzero((self.level == level) & (self.view == v)), self.search.views[v]
-            moves = np.tensordot(self._shifts(level, v, self.corner[which]), view.regression)
-            boxes[firsts[which, None] + np.arange(len(view.people))] = view.people + moves
-        return boxes * scale[source] + offset[source], source
+        boxes, (scale, offset) = np.empty((len(self), 2, 4)), self._frames
+        places = np.column_stack([self.corner[:, ::-1], self.view])
+        for level, responses in enumerate(self.responses):
+            boxes[self.level == level] = self.search.regressed(responses, places[self.level == level])
+        source, person = np.nonzero(np.arange(2) < self.types[:, None])
+        return boxes[source, person] * scale[source] + offset[source], source
 
     def component(self, m: int) -> int:
         return int(self.view[m]) % len(self.search.components)
@@ -120,7 +125,7 @@ class Placements:
     def features(self, m: int) -> Floats:
         """Phi of Eq. 1: its dot product with the weights of the placement's component is the score."""
         level, view, (x, y) = self.pyramid[self.level[m]], self.search.views[self.view[m]], self.corner[m]
-        shifts = self._shifts(self.level[m], self.view[m], self.corner[m : m + 1])[0]
+        shifts = self._shifts(m)
         root = level.coarse[y : y + view.root.shape[0], x : x + view.root.shape[1]]
         corners = (2 * (self.corner[m] + view.anchors) + shifts).tolist()
         parts = np.reshape([level.fine[j : j + PART, i : i + PART] for i, j in corners], view.parts.shape)
@@ -132,7 +137,7 @@ class Placements:
     def from_component(self, m: int, boxes: Floats) -> tuple[Ints, Floats]:
         """A placement's (P, 2) shifts, and (K, 4) boxes of pixels, as its unmirrored component sees them."""
         level = self.pyramid[self.level[m]]
-        shifts = self._shifts(self.level[m], self.view[m], self.corner[m : m + 1])[0]
+        shifts = self._shifts(m)
         cells = (boxes.reshape(-1, 2, 2) - level.origin) / level.cell - self.corner[m]
         if self._is_mirrored(m):
             cells[..., 0] = self.search.views[self.view[m]].root.shape[1] - cells[:, ::-1, 0]
@@ -142,10 +147,8 @@ class Placements:
     def _is_mirrored(self, m: int) -> bool:
         return self.view[m] >= len(self.search.components)
 
-    def _shifts(self, level: int, v: int, corners: Ints) -> Ints:
-        anchors = np.ascontiguousarray(corners[:, None] + self.search.views[v].anchors)
-        first = self.search.first_parts[v]
-        return filtering.best_shifts(self.responses[level], self.search.costs, anchors, first)
+    def _shifts(self, m: int) -> Ints:
+        return self.search.shifts(self.responses[self.level[m]], self.view[m], self.corner[m])
 
     @cached_property
     def _frames(self) -> tuple[Floats, Floats]:
@@ -153,19 +156,3 @@ class Placements:
         table = np.reshape([(level.cell, level.origin) for level in self.pyramid], (-1, 2, 2))
         cell, origin = (np.tile(column, 2).take(self.level, axis=0) for column in table.swapaxes(0, 1))
         return cell, origin + np.hstack([self.corner, self.corner]) * cell
-
-
-def _rule_out_overhang(responses: Floats, panes: int, height: int, width: int) -> None:
-    """Mark the places at which a filter of that size does not fit in its pane."""
-    stack = responses.reshape(panes, -1, *responses.shape[1:])
-    rows, columns = max(stack.shape[1] + 1 - height, 0), max(stack.shape[2] + 1 - width, 0)
-    stack[:, rows:] = stack[:, :, columns:] = filtering.NOWHERE
-
-
-def _bank(filters: Sequence[Floats]) -> Floats:
-    """(H, W, C) filters in the layout of `correlate`, the smaller ones filled up with zeros."""
-    height, width, channels = np.max([weights.shape for weights in filters], axis=0)
-    bank = np.zeros((width, channels, height, len(filters)), np.float32)
-    for n, weights in enumerate(filters):
-        bank[: weights.shape[1], :, : weights.shape[0], n] = weights.transpose(1, 2, 0)
-    return bank

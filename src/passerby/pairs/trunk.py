@@ -24,8 +24,8 @@ CHANNELS = 16, 8
 LAYOUT = Layout(
     person=5.0, surroundings=0.0, front=((0.5, 0.15), (0.5, 0.8)), behind=((0.5, 0.1), (0.5, 0.55))
 )
-WINDOW = np.array([6, 8])  # coarse cells across and down
-_FEET = np.array([3.0, 7.7])  # where in its window a person stands
+WINDOW = np.array([4, 7])  # coarse cells across and down
+_FEET = np.array([2.0, 6.9])  # where in its window a person stands
 _ENLARGED = 1.25  # brings a studio's people to the heights at which the detector shows people to the network
 
 
@@ -97,36 +97,35 @@ def _principal(samples: Floats) -> Floats:
 def _maps(trunk: Floats, basis: Floats, cells: Floats, origins: Floats, size: Ints) -> tuple[Floats, Floats]:
     """The coarse and the fine map of N panes of `size` cells, given (N, 2) cells and origins in pixels."""
     columns, rows = size.tolist()
-    return _resampled(trunk, basis, cells / (2 * STRIDE), origins / STRIDE, columns, rows, CHANNELS[1])
+    return _resampled(trunk, basis, cells / (2 * STRIDE), origins / STRIDE, columns, rows)
 
 
 @njit(cache=True, fastmath=FAST_MATH)
 def _resampled(
-    trunk: Floats, basis: Floats, steps: Floats, origins: Floats, columns: int, rows: int, fine_channels: int
+    trunk: Floats, basis: Floats, steps: Floats, origins: Floats, columns: int, rows: int
 ) -> tuple[Floats, Floats]:
     """Fine cells are bilinear samples, with the trunk's edge repeated. A coarse one is the mean of four."""
     height, width, depth = trunk.shape
-    coarse = np.zeros((len(steps) * rows, columns, basis.shape[1]), np.float32)
-    fine = np.empty((len(steps) * 2 * rows, 2 * columns, fine_channels), np.float32)
+    coarse = np.zeros((len(steps) * rows, columns, CHANNELS[0]), np.float32)
+    fine = np.empty((len(steps) * 2 * rows, 2 * columns, CHANNELS[1]), np.float32)
     samples = np.ones((4 * rows * columns, depth + 1), np.float32)
+    projected = np.empty((len(samples), CHANNELS[0]), np.float32)
     for n in range(len(steps)):
         for row in range(2 * rows):
             y = min(max(origins[n, 1] + (row + 0.5) * steps[n, 1] - 0.5, 0.0), height - 1.0)
-            upper, lower, down = trunk[int(y)], trunk[min(int(y) + 1, height - 1)], np.float32(y % 1)
+            upper, lower, down = int(y), min(int(y) + 1, height - 1), np.float32(y - int(y))
             for column in range(2 * columns):
                 x = min(max(origins[n, 0] + (column + 0.5) * steps[n, 0] - 0.5, 0.0), width - 1.0)
                 left, right, across = int(x), min(int(x) + 1, width - 1), np.float32(x - int(x))
-                a, b, c, d = upper[left], upper[right], lower[left], lower[right]
-                sample = samples[2 * columns * row + column]
                 for k in range(depth):
-                    above, below = a[k] + across * (b[k] - a[k]), c[k] + across * (d[k] - c[k])
-                    sample[k] = above + down * (below - above)
-        projected = np.dot(samples, basis)
-        for row in range(2 * rows):
-            for column in range(2 * columns):
-                values, mean = projected[2 * columns * row + column], coarse[n * rows + row // 2, column // 2]
-                for k in range(len(mean)):
-                    mean[k] += np.float32(0.25) * values[k]
-                for k in range(fine_channels):
-                    fine[2 * n * rows + row, column, k] = values[k]
+                    above = trunk[upper, left, k] + across * (trunk[upper, right, k] - trunk[upper, left, k])
+                    below = trunk[lower, left, k] + across * (trunk[lower, right, k] - trunk[lower, left, k])
+                    samples[2 * columns * row + column, k] = above + down * (below - above)
+        np.dot(samples, basis, projected)
+        for row, column in np.ndindex(2 * rows, 2 * columns):
+            at = 2 * columns * row + column
+            for k in range(CHANNELS[0]):
+                coarse[n * rows + row // 2, column // 2, k] += np.float32(0.25) * projected[at, k]
+            for k in range(CHANNELS[1]):
+                fine[2 * n * rows + row, column, k] = projected[at, k]
     return coarse, fine
