@@ -15,7 +15,7 @@ from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.finders import Finder, Given, open_detector
 from passerby.formats.sequence import is_sequence, read_sequence
-from passerby.passes import Pass, Step
+from passerby.passes import LONGEST_WAIT, Pass, Step
 from passerby.sources import AnySource, NoPictures, locate, read, read_calibration
 from passerby.stopping import Interrupted
 from passerby.timeline import unread
@@ -69,7 +69,7 @@ def track(
         fps: the true frame rate, where the source states none or a wrong one.
         model: a file from `passerby train`, or a part model.
         threads: by default one for each core.
-        exact: run the network in floating point.
+        exact: run the network in floating point, on all of every frame.
         patience: the seconds for which a live source may be away.
     """
     options = Options(
@@ -151,9 +151,11 @@ class Job:
             self.pictures.close()
 
     def begin(self) -> Pass:
-        if not isinstance(self.finder, Given) and self.pictures and not self.online:
-            self.finder.survey(self.pictures.survey(SURVEY_FRAMES))
-        return Pass(self.footage, self.camera, self.online)
+        if isinstance(self.finder, Given) or not self.pictures or self.online:
+            return Pass(self.footage, self.camera, self.online)
+        self.finder.survey(self.pictures.survey(SURVEY_FRAMES))
+        every = 1 if self.options.exact or self.footage.fps_assumed else int(LONGEST_WAIT * self.footage.fps)
+        return Pass(self.footage, self.camera, self.online, max(every, 1))
 
     def steps(self, state: Pass) -> Iterator[Step]:
         """Track from where `state` is. An `Interrupted` leaves it between two steps."""

@@ -6,23 +6,17 @@ import cv2
 import numpy as np
 import onnx
 import pytest
+from street_people import WALKERS, sure
 
 from passerby import JOINTS, Detector, PasserbyError
 from passerby.boxes import centres, iou_matrix
 from passerby.detection.model import SHIPPED
 from passerby.video.source import Frame
 
-# Model-labelled: the three people who walk in the open in the clip's first frame.
-WALKERS = np.array([[253, 218, 286, 310], [499, 157, 530, 233], [640, 240, 685, 324]], float)
-
 
 @pytest.fixture(scope="module")
 def detector():
     return Detector(threads=1)
-
-
-def sure(people):
-    return people[people.scores > 0.35]
 
 
 def test_people_get_a_box_and_an_upright_skeleton(detector, street):

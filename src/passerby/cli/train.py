@@ -51,8 +51,6 @@ def train(
 ) -> None:
     """Train, resume or fine-tune the network."""
     try:
-        import torch
-
         from passerby.training import loop
     except ModuleNotFoundError as error:
         raise PasserbyError(f"training needs {error.name}; install passerby with its `train` extra") from None
@@ -63,8 +61,6 @@ def train(
 
     if validate:
         read_set(validate)
-    if threads:
-        torch.set_num_threads(threads)
     plan = loop.Plan(
         minutes=minutes,
         crops=crops or math.inf,
@@ -74,7 +70,7 @@ def train(
         compiled=compiled,
         checkpoint_minutes=checkpoint_minutes,
     )
-    with join(device) as team:
+    with join(device, threads) as team:
         start = loop.starting_point(output, model, Architecture(backbone, stages) if backbone else None)
         steps = loop.train(start, mixture(sets or [], world, assets, start.file), output, plan, team)
         if team.rank:

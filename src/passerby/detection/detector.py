@@ -22,6 +22,7 @@ from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED
 from passerby.detection.runtime import Output, Runner
 from passerby.detection.scales import SURE, discounted, merge, survey_scales, working_scales
+from passerby.detection.scenery import doubted, scenery_of
 from passerby.detection.windows import Windows
 from passerby.people import People
 from passerby.video.pictures import to_rgb
@@ -48,7 +49,8 @@ class Detector:
         self.model = SHIPPED if model is None else Path(model)
         self._run = Runner(self.model, threads, exact, trunk=self._needs_trunk)
         self.record = self._run.record
-        self._surveys: deque[Floats] = deque(maxlen=SURVEYS_KEPT)
+        self._surveys: deque[tuple[Floats, Image]] = deque(maxlen=SURVEYS_KEPT)  # heights and a thumbnail
+        self._scenery: Image | None = None
         self._size = (0, 0)
         self._scales: list[float] = []
         self._exact = exact
@@ -88,6 +90,7 @@ class Detector:
     def restore(self, resolution: tuple[Any, ...]) -> None:
         surveys, self._size, self._scales, self._time, self._next_survey = resolution
         self._surveys = deque(surveys, SURVEYS_KEPT)
+        self._scenery = scenery_of([thumbnail for _, thumbnail in surveys])
         self._forget()
 
     def _forget(self) -> None:
@@ -95,10 +98,14 @@ class Detector:
 
     def _note(self, frames: Iterable[Frame]) -> None:
         for frame in frames:
-            self._surveys.append(self._heights(frame))
+            self._surveys.append((self._heights(frame), frame.thumbnail))
             self._size = frame.size
         if self._surveys:
-            scales = working_scales(np.concatenate(self._surveys), self._size)
+            heights, thumbnails = zip(*self._surveys, strict=True)
+            scales, self._scenery = (
+                working_scales(np.concatenate(heights), self._size),
+                scenery_of(thumbnails),
+            )
             # A new resolution makes the time linker forget, so a small change is not worth it.
             if len(scales) != len(self._scales) or not np.allclose(scales, self._scales, rtol=0.2):
                 self._scales = scales
@@ -113,14 +120,16 @@ class Detector:
     def _glance(self, frame: Frame) -> People:
         """People of every height, without regard to other frames."""
         scales = survey_scales(frame.size)
-        images = (_scaled(frame, scale) for scale in scales)
-        return merge([_in_frame(self._decoded(self._run(image)), image, frame) for image in images], scales)
+        images = [_scaled(frame, scale) for scale in scales]
+        passes = zip(images, self._run.each([(image, ()) for image in images]), strict=True)
+        return merge([_in_frame(self._decoded(output), image, frame) for image, output in passes], scales)
 
     def _follow(self, frame: Frame, scale: float, memory: Memory, windows: Windows) -> People:
         image = _scaled(frame, scale)
         past, interval, earlier = memory.recall(frame.time) or ([], None, None)
         output = self._run(image, past) if self._exact else windows(image, past, frame.time)
         people = self._decoded(output, interval, earlier)
+        people = doubted(people, image.shape[1::-1], frame.thumbnail, self._scenery)
         windows.watch(people)
         memory.add(frame.time, output.memory, Earlier.of(people, output.fields))
         return _in_frame(_described(people, image), image, frame)

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from passerby.arrays import Floats, Image, Ints
+from passerby.arrays import Floats, Image
 from passerby.boxes import longest_sides
 from passerby.detection.fields import SIZE_STEP, STRIDE, Fields
 from passerby.detection.runtime import Output, Runner
 from passerby.people import People
 
 WHOLE_EVERY = 2.0  # seconds between passes over the whole picture
-WATCHED_SCORE = 0.1  # of someone who is looked at again even if they stand still
+WATCHED_SCORE = 0.2  # of someone who is looked at again even if they stand still
 AROUND_PEOPLE = 0.2  # of their size: the surroundings that the network sees with them
 AROUND_CHANGES = 3  # cells
 FAINTEST, PLAINEST = 4, 14  # levels by which a cell must change, in a clean picture and in a noisy one
+ALIGNED = 2  # cells; the network answers the same to a picture that is shifted by this much
 WORTH_IT = 0.85  # of the picture: windows that cover more save nothing
 _MEMORY = len(Fields._fields)  # its place among the maps
+
+Window = Sequence[int]  # x1, y1, x2, y2 in cells
 
 
 class Windows:
@@ -36,17 +39,16 @@ class Windows:
         before, self._period = self._period, time // WHOLE_EVERY
         windows = self._choose(colours) if self._period == before else None
         if windows is None:
-            self._seen, self._last = colours, self._run.maps(image, past)
-            return Output.of(self._last)
+            output = self._run(image, past)
+            self._seen, self._last = colours, output.maps()
+            return output
         maps = [np.zeros(last.shape, last.dtype) for last in self._last]
         maps[_MEMORY] = self._last[_MEMORY].copy()
-        for x1, y1, x2, y2 in windows.tolist():
-            self._seen[y1:y2, x1:x2] = colours[y1:y2, x1:x2]
-            pixels = image[STRIDE * y1 : STRIDE * y2, STRIDE * x1 : STRIDE * x2]
-            parts = self._run.maps(pixels, [memory[y1:y2, x1:x2] for memory in past])
-            for whole, part in zip(maps, parts, strict=True):
-                finer = len(part) // (y2 - y1)
-                whole[finer * y1 : finer * y2, finer * x1 : finer * x2] = part
+        tasks = [(_cut(image, window, STRIDE), [_cut(one, window) for one in past]) for window in windows]
+        for window, output in zip(windows, self._run.each(tasks), strict=True):
+            _cut(self._seen, window)[:] = _cut(colours, window)
+            for whole, part in zip(maps, output.maps(), strict=True):
+                _cut(whole, window, len(whole) // len(colours))[:] = part
         self._last = maps
         return Output.of(maps)
 
@@ -55,35 +57,37 @@ class Windows:
         boxes = people.boxes[people.scores >= WATCHED_SCORE]
         self._watched = boxes + AROUND_PEOPLE * longest_sides(boxes)[:, None] * (-1, -1, 1, 1)
 
-    def _choose(self, colours: Image) -> Ints | None:
-        """(N, 4) windows in cells, or None for the whole picture."""
+    def _choose(self, colours: Image) -> list[Window] | None:
+        """None stands for the whole picture."""
         changes = np.maximum.reduce(cv2.split(cv2.absdiff(colours, self._seen)))
         noise = np.partition(changes.ravel(), changes.size // 2)[changes.size // 2]
         changed = (changes > min(FAINTEST + 4 * int(noise), PLAINEST)).view(np.uint8)
         wanted = cv2.dilate(changed, np.ones((2 * AROUND_CHANGES + 1,) * 2, np.uint8))
-        for x1, y1, x2, y2 in np.rint(self._watched / STRIDE).clip(0).astype(int).tolist():
-            wanted[y1:y2, x1:x2] = 1
-        windows = covering(np.asarray(wanted))
-        return (
-            windows
-            if np.prod(windows[:, 2:] - windows[:, :2], axis=1).sum() < WORTH_IT * wanted.size
-            else None
-        )
+        for window in np.rint(self._watched / STRIDE).clip(0).astype(int).tolist():
+            _cut(wanted, window)[:] = 1
+        return covering(np.asarray(wanted))
 
 
-def covering(wanted: np.ndarray) -> Ints:
-    """(N, 4) rectangles that cover a mask's cells, have sizes that the network takes, and do not overlap."""
+def covering(wanted: np.ndarray) -> list[Window] | None:
+    """Windows that cover a mask's cells, have sizes that the network takes, and do not overlap."""
     step, extent = SIZE_STEP // STRIDE, np.array(wanted.shape[::-1])
-    while True:
+    while np.count_nonzero(wanted) < WORTH_IT * wanted.size:
         found = cv2.connectedComponentsWithStats(wanted, connectivity=4)[2][1:, :4].astype(int)
-        sides = -(-found[:, 2:] // step) * step
-        corners = np.clip(found[:, :2] - (sides - found[:, 2:]) // 2, 0, extent - sides)
-        windows = np.hstack([corners, corners + sides])
+        corners = found[:, :2] // ALIGNED * ALIGNED
+        sides = -((corners - found[:, :2] - found[:, 2:]) // step) * step
+        corners = np.minimum(corners, extent - sides)
+        windows = np.hstack([corners, corners + sides]).tolist()
         wanted = np.zeros_like(wanted)
-        for x1, y1, x2, y2 in windows.tolist():
-            wanted[y1:y2, x1:x2] = 1
-        if np.count_nonzero(wanted) == np.prod(sides, axis=1).sum():
-            return windows
+        for window in windows:
+            _cut(wanted, window)[:] = 1
+        if np.count_nonzero(wanted) == np.prod(sides, axis=1).sum() < WORTH_IT * wanted.size:
+            return list(windows)
+    return None
+
+
+def _cut(array: np.ndarray, window: Window, per_cell: int = 1) -> np.ndarray:
+    x1, y1, x2, y2 = window
+    return array[per_cell * y1 : per_cell * y2, per_cell * x1 : per_cell * x2]
 
 
 def _cell_colours(image: Image) -> Image:

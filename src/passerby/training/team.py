@@ -30,12 +30,14 @@ class Team:
 
 
 @contextmanager
-def join(device: str | None) -> Iterator[Team]:
+def join(device: str | None, threads: int | None = None) -> Iterator[Team]:
     """Join the other processes, if there are any. The default device is this process's own GPU, if any."""
     if device not in (None, "cpu", "cuda"):
         raise PasserbyError(f"the device is cpu or cuda, not {device}; CUDA_VISIBLE_DEVICES picks a GPU")
     if device == "cuda" and not torch.cuda.is_available():
         raise PasserbyError("torch finds no CUDA device; use --device cpu")
+    if threads:
+        torch.set_num_threads(threads)
     own = torch.device("cpu")
     if device != "cpu" and torch.cuda.is_available():
         own = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))

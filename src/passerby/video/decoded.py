@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from av.filter import Graph
 
 from passerby.arrays import Image
 from passerby.video.pictures import check_size, differ_in_shape
+from passerby.video.shots import THUMBNAIL
 from passerby.video.source import Frame
 
 Tag = TypeVar("Tag")
@@ -66,6 +68,12 @@ class DecodedFrame(Frame):
         self._picture, self._orientation = picture, grid.orientation
         self.damaged = picture.is_corrupt
         self.stretched = differ_in_shape((picture.width, picture.height), grid.stored)
+
+    @cached_property
+    def thumbnail(self) -> Image:
+        width, height = self._orientation.size(*THUMBNAIL)
+        grey = self._picture.reformat(width, height, "gray", interpolation="AREA", threads=1)
+        return self._orientation.apply(grey.to_ndarray())
 
     def scaled(self, width: int, height: int) -> Image:
         picture = self._picture

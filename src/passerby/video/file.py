@@ -1,7 +1,8 @@
 """Footage in a video file."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -19,6 +20,7 @@ from passerby.video.source import Bookmark, Frame, Source
 from passerby.video.stamps import Stamp, decode, timed
 
 _SAMPLING_PIXELS = 150e6  # how much to decode between key frames in order to spread a sample
+_READ_ON = 200  # frames that are quicker to decode than to seek past, as key frames are often 250 apart
 _DURATION_SLACK = 0.3  # seconds by which a whole file may fall short of its stated duration
 _SEEK_MARGIN = 2.0  # seconds; a seek goes by decoding times, which run ahead of showing times
 
@@ -94,15 +96,18 @@ class VideoFile(Source):
                     [(_, picture)] = deinterlaced([(None, picture)])
                     yield self._frame(round(time * self._rate), time, picture)
 
-    def frame_at(self, index: int) -> Frame | None:
-        wanted = (index - 0.5) / self._rate
+    def frames_at(self, indices: Sequence[int]) -> Iterator[Frame]:
         affordable = _SAMPLING_PIXELS / (self.size[0] * self.size[1]) / self._rate
-        for time, picture in self._sought(wanted) if self._origin is not None else ():
-            if time >= wanted:
-                return self._frame(index, time, picture)
-            if wanted - time > affordable:
-                break
-        return None
+        time, pictures = -math.inf, self._sought(0)
+        for index in indices if self._origin is not None else ():
+            wanted = (index - 0.5) / self._rate
+            if wanted - time > min(_READ_ON / self._rate, affordable):
+                pictures = self._sought(wanted)
+            found = next((pair for pair in pictures if not 0 < wanted - pair[0] <= affordable), None)
+            if found is None or found[0] < wanted:
+                return
+            time, picture = found
+            yield self._frame(index, time, picture)
 
     def _from(self, start: float) -> Iterator[Frame]:
         if self._origin is None or self._evenly_spaced:

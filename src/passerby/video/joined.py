@@ -111,12 +111,10 @@ class Joined(Source):
                     start = frame.time + 0.5 / part.footage.fps
                     yield frame
 
-    def frame_at(self, index: int) -> Frame | None:
+    def frames_at(self, indices: Sequence[int]) -> Iterator[Frame]:
         for part in self.parts:
-            if index < part.footage.frames:
-                return part.frame_at(index)
-            index -= part.footage.frames
-        return None
+            yield from part.frames_at([index for index in indices if 0 <= index < part.footage.frames])
+            indices = [index - part.footage.frames for index in indices]
 
     def sample(self, count: int) -> Iterator[Frame]:
         picks = [int((n + 0.5) * len(self.parts) / count) for n in range(count)]

@@ -127,17 +127,18 @@ class Source(ABC):
 
     def survey(self, count: int) -> Iterator[Frame]:
         """A sample that does not depend on how the footage is cut into files, unless that costs too much."""
-        total, frames = self.footage.frames, []
-        for index in sorted({int((n + 0.5) * total / count) for n in range(count)}):
-            if not total or (frame := self.frame_at(index)) is None:
-                return self.sample(count)
+        total = self.footage.frames
+        indices = sorted({int((n + 0.5) * total / count) for n in range(count)})
+        frames = list(self.frames_at(indices)) if total else []
+        if len(frames) < len(indices):
+            return self.sample(count)
+        for index, frame in zip(indices, frames, strict=True):
             frame.index, frame.time = index, index / self.footage.fps
-            frames.append(frame)
         return iter(frames)
 
-    def frame_at(self, index: int) -> Frame | None:
-        """That frame, if the rate is even; None where it cannot be reached quickly."""
-        return None
+    def frames_at(self, indices: Sequence[int]) -> Iterator[Frame]:
+        """Those frames, in rising order, if the rate is even; fewer where one cannot be reached quickly."""
+        return iter(())
 
     def between(self, start: float, end: float) -> Iterator[Frame]:
         """The frames from one second up to another. Their times are exact; their indices may be estimates."""
