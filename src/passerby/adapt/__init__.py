@@ -1,1 +1,5 @@
-"""Algorithm 1 of Tang et al. (2013): learning the occlusions that a tracker fails on. See docs/pairs.md."""
+"""Learning the occlusions that a tracker fails on. See docs/adapting.md and docs/pairs.md."""
+
+from passerby.adapt.adaptation import Adaptation, adapt
+
+__all__ = ["Adaptation", "adapt"]

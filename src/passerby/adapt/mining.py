@@ -1,14 +1,18 @@
 """Steps 4 and 5 of Algorithm 1: from the people that a tracker missed to their commonest occlusion."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
+from passerby.analysis.walks import velocities
 from passerby.arrays import Bools, Floats, Ints
 from passerby.boxes import BoxRows, coverage_matrix
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
+from passerby.metrics.matching import best_matching
 from passerby.metrics.pairs import Side, pair_boxes
 from passerby.pairs.patterns import PICTURES, Pattern, Viewpoint, pair
 from passerby.tracks import Tracks
@@ -17,7 +21,6 @@ from passerby.world.filming import eye_of
 _HIDDEN = 0.2  # share of a box that must be covered to count as an occlusion
 _WINDOW = np.array([0.2, 0.7])  # metres across and along the line of sight: a cluster's radius
 _FEWEST = 10  # occlusions that make a pattern
-_STRIDE = 0.4  # seconds before and after a row, over which its heading is taken
 _STILL = 0.3  # metres a second
 _FOCUS = 4.0  # von Mises concentration of the headings that count as one orientation
 _MOST = 3000  # occlusions that are clustered
@@ -37,21 +40,35 @@ class Occlusions:
     headings: Floats
     viewpoints: Floats
 
+    @staticmethod
+    def concatenate(groups: Sequence[Occlusions]) -> Occlusions:
+        return Occlusions(*(np.concatenate([getattr(g, c.name) for g in groups]) for c in fields(Occlusions)))
+
+
+def rows_of(tracks: Tracks) -> BoxRows:
+    """Detections get an id each."""
+    ids = np.arange(len(tracks)) if tracks.people.ids is None else tracks.ids
+    return BoxRows(frame=tracks.frame, ids=ids, boxes=tracks.people.boxes)
+
+
+def matched(rows: BoxRows, others: BoxRows) -> Bools:
+    """Which rows have one of the `others` to themselves, frame by frame. Those are in the order of frames."""
+    order = np.argsort(rows.frame, kind="stable")
+    sides = Side.of(rows.frame[order], rows.ids[order]), Side.of(others.frame, others.ids)
+    pairs = pair_boxes(*sides, rows.boxes[order], others.boxes).matchable()
+    return np.isin(np.arange(len(rows)), order[pairs.truth_row[best_matching(pairs, pairs.similarity)]])
+
 
 def misses(tracks: Tracks, truth: BoxRows) -> tuple[BoxRows, Bools]:
     """The truth, and which of its rows no tracked box matches."""
-    order = np.argsort(truth.frame, kind="stable")
-    sides = Side.of(truth.frame[order], truth.ids[order]), Side.of(tracks.frame, tracks.ids)
-    pairs = pair_boxes(*sides, truth.boxes[order], tracks.people.boxes).matchable()
-    missed = np.ones(len(truth), bool) if truth.counted is None else truth.counted.copy()
-    missed[order[pairs.truth_row[pairs.best_matching(pairs.similarity)]]] = False
-    return truth, missed
+    missed = ~matched(truth, rows_of(tracks))
+    return truth, missed if truth.counted is None else missed & truth.counted
 
 
 def filled_gaps(tracks: Tracks) -> tuple[BoxRows, Bools]:
     """What stands in for `misses` without labels: repaired tracks, and which of their rows were filled in."""
     seen = np.ones(len(tracks), bool) if tracks.people.seen is None else tracks.people.seen
-    return BoxRows(frame=tracks.frame, ids=tracks.ids, boxes=tracks.people.boxes), ~seen
+    return rows_of(tracks), ~seen
 
 
 def check_camera(camera: Camera) -> None:
@@ -66,18 +83,30 @@ def occlusions(rows: BoxRows, missed: Bools, camera: Camera, fps: float) -> Occl
     distance = np.linalg.norm(ground - eye[:2], axis=1)
     couples = _couples(rows, missed, distance)
     front, back = couples.T
-    away = (ground[front] - eye[:2]) / distance[front, None]
-    axes = np.stack([away[:, ::-1] * [1, -1], away], axis=1)
+    axes = sight_axes(ground[front], eye)
     # Turn the first axis towards the person behind, which mirrors the pairs that have them on the left.
     axes[np.einsum("nj,nj->n", axes[:, 0], ground[back] - ground[front]) < 0, 0] *= -1
-    velocities = np.einsum("nij,nkj->nki", axes, _velocities(rows, ground, fps)[couples])
-    walking = np.linalg.norm(velocities, axis=2) > _STILL
-    drop = abs(eye[2]) - 1  # to the waist
+    ways = np.einsum("nij,nkj->nki", axes, _ways(rows, ground, fps)[couples])
+    walking = np.linalg.norm(ways, axis=2) > _STILL
     return Occlusions(
         offsets=np.einsum("nij,nj->ni", axes, ground[back] - ground[front]),
-        headings=np.where(walking, np.arctan2(velocities[..., 1], velocities[..., 0]), np.nan),
-        viewpoints=np.column_stack([np.arctan2(drop, distance[front]), np.hypot(drop, distance[front])]),
+        headings=np.where(walking, np.arctan2(ways[..., 1], ways[..., 0]), np.nan),
+        viewpoints=_viewpoints(ground[front], eye),
     )
+
+
+def sight_axes(places: Floats, eye: Floats) -> Floats:
+    """(N, 2, 2) unit vectors on the ground at each place: across the line of sight, and along it."""
+    away = (places - eye[:2]) / np.linalg.norm(places - eye[:2], axis=1, keepdims=True)
+    return np.stack([away[:, ::-1] * [1, -1], away], axis=1)
+
+
+def usual_viewpoint(boxes: Floats, camera: Camera) -> Viewpoint:
+    """From which the camera sees the people in these boxes."""
+    places = camera.locate(boxes)
+    if not len(places := places[np.isfinite(places).all(axis=1)]):
+        raise PasserbyError("the camera puts nobody on the ground; is it this video's camera?")
+    return Viewpoint(*np.median(_viewpoints(places, eye_of(camera)), axis=0).tolist())
 
 
 def dominant(found: Occlusions, known: Sequence[Pattern], name: str, count: int = PICTURES) -> Pattern | None:
@@ -100,6 +129,11 @@ def dominant(found: Occlusions, known: Sequence[Pattern], name: str, count: int 
     )
 
 
+def _viewpoints(places: Floats, eye: Floats) -> Floats:
+    drop, distance = abs(eye[2]) - 1, np.linalg.norm(places - eye[:2], axis=1)  # to the waist
+    return np.column_stack([np.arctan2(drop, distance), np.hypot(drop, distance)])
+
+
 def _apart(a: Floats, b: Floats) -> Floats:
     return np.linalg.norm((a - b) / _WINDOW, axis=-1)
 
@@ -118,17 +152,14 @@ def _couples(rows: BoxRows, missed: Bools, distance: Floats) -> Ints:
     return np.take_along_axis(both, distance[both].argsort(axis=1), axis=1)
 
 
-def _velocities(rows: BoxRows, ground: Floats, fps: float) -> Floats:
-    """(R, 2) metres a second."""
-    velocities = np.zeros_like(ground)
+def _ways(rows: BoxRows, ground: Floats, fps: float) -> Floats:
+    """(R, 2) metres a second; NaN for someone who is hardly there."""
+    ways = np.zeros_like(ground)
     for person in np.unique(rows.ids):
         own = np.flatnonzero(rows.ids == person)
         own = own[np.argsort(rows.frame[own])]
-        times = rows.frame[own] / fps
-        for axis in range(2):
-            before, after = (np.interp(times + lag, times, ground[own, axis]) for lag in (-_STRIDE, _STRIDE))
-            velocities[own, axis] = (after - before) / (2 * _STRIDE)
-    return velocities
+        ways[own] = velocities(rows.frame[own] / fps, ground[own])
+    return ways
 
 
 def _orientation(headings: Floats, count: int, random: np.random.Generator) -> Floats:

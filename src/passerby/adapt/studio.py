@@ -6,6 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
+from passerby import stopping
 from passerby.arrays import Floats, Image
 from passerby.errors import PasserbyError
 from passerby.pairs.model import around
@@ -40,7 +41,7 @@ class Studio:
         if not photos:
             raise PasserbyError("training needs photos without people; a few hundred are best")
         self._photos = [_shrunk(read_photo(Path(path))) for path in photos]
-        self._world = World(assets)
+        self.world = World(assets)
 
     def empty(self) -> Iterator[Image]:
         """The photos, as degraded as the pictures of people are, so that sharpness tells nothing."""
@@ -51,6 +52,7 @@ class Studio:
         """A picture of each arrangement, with its (K, 4) people and (B, 4) bystanders."""
         random = np.random.default_rng(crc32(pattern.name.encode()))
         for places, headings in zip(pattern.places, pattern.headings, strict=True):
+            stopping.check()
             for _ in range(_TRIES):
                 image, truth = self._render(pattern.viewpoint, places, headings, random)
                 boxes, others = np.split(truth.boxes, [np.count_nonzero(truth.ids <= len(places))])
@@ -81,7 +83,7 @@ class Studio:
         walkers = [Walker(x, y, heading, speed) for (x, y), heading in zip(places, headings, strict=True)]
         walkers += _bystanders(walkers, pitch, random)
         backdrop = self._backdrop(width, rows, random)
-        return self._world.stage(int(random.integers(2**31)), camera, walkers, backdrop=backdrop).render(0)
+        return self.world.stage(int(random.integers(2**31)), camera, walkers, backdrop=backdrop).render(0)
 
     def _backdrop(self, width: int, height: int, random: np.random.Generator) -> Image:
         photo = self._photos[random.integers(len(self._photos))]

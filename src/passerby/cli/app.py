@@ -9,6 +9,7 @@ import sys
 import typer
 
 from passerby.addresses import Address, is_address
+from passerby.cli.adapt import adapt
 from passerby.cli.convert import convert
 from passerby.cli.detect import detect
 from passerby.cli.evaluate import evaluate
@@ -31,11 +32,12 @@ app.command("eval")(evaluate)
 app.command()(convert)
 app.command()(synth)
 app.command()(train)
+app.command()(adapt)
 
 
 def main() -> None:
     # Looking for garbage among numba's many lasting objects takes half a second, most of it at exit.
-    gc.set_threshold(10_000)
+    gc.set_threshold(2000, 10, 40)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log file's encoding may lack a letter of some name
         sys.stdout.reconfigure(errors="backslashreplace")
