@@ -1,5 +1,6 @@
 """Tables of numbers in text files, as programs, people and spreadsheets save them."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from passerby.errors import PasserbyError
 _BLOCK = 500_000
 _PADDING = " \t,;"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_BARE_ROW = re.compile(rb"[-.\d]+(,[-.\d]+)+\r?\n")
 _WORDS = {"": "nan", "na": "nan", "null": "nan", "true": "1", "false": "0"}
 _ANY_SEPARATOR = re.compile(r"[\s,;]+")
 
@@ -40,8 +42,22 @@ def read_table(path: Path, *, max_columns: int, blanks: bool = False) -> Table:
     `max_columns`. The values are finite, unless `blanks` allows for empty cells, which are NaN, and for
     true and false, which are 1 and 0.
     """
+    values = _bare_rows(path)
+    if values is not None and values.shape[1] <= max_columns and np.isfinite(values).all():
+        return Table(path, values, range(1, len(values) + 1), [], "")
     [table] = read_tables(path, max_columns=max_columns, blanks=blanks, block=-1)
     return table
+
+
+def _bare_rows(path: Path) -> Floats | None:
+    """The quick way, for a file with numbers and commas on every line and nothing else."""
+    if not path.is_file() or not _BARE_ROW.match(data := path.read_bytes()):
+        return None
+    try:
+        values = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2, encoding="ascii")
+    except ValueError:
+        return None
+    return values if len(values) == data.count(b"\n") + (not data.endswith(b"\n")) else None
 
 
 def read_tables(
