@@ -1,7 +1,8 @@
-"""CPU time of `Tracker.update` beside two ByteTracks, and repair's share of `track`.
+"""CPU time of `Tracker.update` beside two ByteTracks, repair's share of `track`, and the cost of crowds.
 
     YOLO_OFFLINE=1 python benchmarks/tracker_speed.py peers DATA/detections/score
     python benchmarks/tracker_speed.py repair DATA/sequences/PETS09-S2L2b
+    python benchmarks/tracker_speed.py crowds DATA/sequences/MOT17-09
 
 Install the peers for this benchmark only: Ultralytics is AGPL. Every tracker gets its input ready made.
 """
@@ -9,17 +10,23 @@ Install the peers for this benchmark only: Ultralytics is AGPL. Every tracker ge
 import argparse
 import time
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
 import passerby
+from passerby.appearance import describe
+from passerby.boxes import upright_joints
 from passerby.formats.mot import read_detections
 from passerby.formats.sequence import read_sequence
 from passerby.tracking import follow
+from passerby.tracking.background import Background
+from passerby.tracks import Footage
 
 ROUNDS = 3
+FRAMES, FPS = 250, 25  # of a crowd
 
 
 def ours(frames, footage):
@@ -74,9 +81,9 @@ def repair(source):
     finish, repairs = follow.Repairer.finish, []
 
     def timed(*args, **kwargs):
-        start = time.process_time()
+        start = time.thread_time()
         stretch = finish(*args, **kwargs)
-        repairs.append(time.process_time() - start)
+        repairs.append(time.thread_time() - start)
         return stretch
 
     with patch.object(follow.Repairer, "finish", timed):
@@ -84,9 +91,52 @@ def repair(source):
     print(f"repair {sum(repairs):.2f} s of {total:.2f} s: {sum(repairs) / total:.1%}")
 
 
+def crowd(count, width, height):
+    """Walkers with joints, who are lost for a few frames now and then; some are found only weakly."""
+    rng = np.random.default_rng(0)
+    feet, speeds = rng.uniform(0, (width, height), (count, 2)), rng.normal(0, (40, 15), (count, 2))
+    looks, lost = rng.random((count, 24)), np.zeros(count, bool)
+    for _ in range(FRAMES):
+        speeds += rng.normal(0, 2, (count, 2))
+        feet = (feet + speeds / FPS) % (width, height)
+        sizes = 60 + feet[:, 1:] / 10
+        boxes = np.tile(feet, 2) + sizes * rng.normal((-0.2, -1, 0.2, 0), 0.015, (count, 4))
+        lost = rng.random(count) < np.where(lost, 0.85, 0.03)
+        yield passerby.People(
+            boxes=boxes,
+            scores=rng.uniform(0.06, 0.4, count) + 0.5 * (rng.random(count) > 0.15),
+            joints=upright_joints(boxes) + rng.normal(0, 1, (count, 14, 2)),
+            motion=speeds[:, None] + rng.normal(0, 15, (count, 14, 2)),
+            appearance=looks + rng.normal(0, 0.1, (count, 24)),
+        )[~lost]
+
+
+def crowd_costs(count, images):
+    height, width, _ = images[0].shape
+    frames = list(crowd(count, width, height))
+    follower = follow.follower(Footage(width=width, height=height, fps=FPS), online=False, camera=None)
+    return (
+        spent([partial(describe, images[n % len(images)], p.boxes, p.joints) for n, p in enumerate(frames)]),
+        spent([partial(follower.add, n, n / FPS, people, None) for n, people in enumerate(frames)]),
+        spent([partial(follower.finish, last=True)]),
+    )
+
+
+def crowds(source):
+    images = [frame.image for frame in islice(passerby.read(source), 10)]
+    print("| people | appearance | online | repair |\n|---|---|---|---|")
+    for count in (0, 10, 30, 100, 300):
+        seconds = np.median([crowd_costs(count, images) for _ in range(ROUNDS)], axis=0)
+        print(f"| {count} |", " | ".join(f"{1e3 * part / FRAMES:.2f} ms" for part in seconds), "|")
+    for name, step in (("still", 0), ("panning", 8)):
+        shift, nobody = Background().shift, np.empty((0, 4))
+        calls = [partial(shift, np.roll(image, n * step, axis=1), nobody) for n, image in enumerate(images)]
+        print(f"camera motion, {name}: {1e3 * spent(calls * 10) / (10 * len(calls)):.2f} ms")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("peers", "repair"))
+    parser.add_argument("what", choices=("peers", "repair", "crowds"))
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
-    {"peers": peers, "repair": repair}[arguments.what](arguments.folder)
+    {"peers": peers, "repair": repair, "crowds": crowds}[arguments.what](arguments.folder)

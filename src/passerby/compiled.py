@@ -19,6 +19,7 @@ from numba.core import event
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -31,7 +32,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inner(function: Callable[..., Any]) -> Any:
     """Compile a function that only compiled code calls. Without wrappers that takes half the time."""
-    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return njit(**_INNER_OPTIONS)(function)
 
 
 class _Announcer(event.Listener):

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from passerby.arrays import Bools, Floats, Ints
-from passerby.metrics.assignment import HANDICAP, only_best_cells
+from passerby.metrics.assignment import HANDICAP, Cell, only_best_cells
 from passerby.metrics.pairs import Pairs, rivals
 
 # Given some of a frame's pairs, and whether each pair of the earlier frames was chosen: those that stay so.
@@ -71,7 +71,7 @@ def _settle(pairs: Pairs, weight: Floats, chosen: Bools, open_: Ints, keep: Keep
         """False for a tie."""
         kept = keep(candidates, choices)
         taken_rows, taken_columns = {rows[p] for p in kept}, {columns[p] for p in kept}
-        cells = {
+        cells: dict[Cell, int] = {
             (rows[p], columns[p], weights[p]): p
             for p in candidates
             if rows[p] not in taken_rows and columns[p] not in taken_columns

@@ -120,8 +120,8 @@ def _overlapping(truth: Side, result: Side, truth_boxes: Floats, result_boxes: F
             _padded(first_truth[block], heights[block]),
             _padded(first_result[block], widths[block]),
         )
-        touch = (begins.take(rows, axis=1)[:, :, None] <= ends.take(columns, axis=1)[:, None]).all(axis=0)
-        cells, column = np.divmod(np.flatnonzero(touch.transpose(2, 0, 1)), len(columns))
+        touch = np.all(begins.take(rows, axis=1)[:, :, None] <= ends.take(columns, axis=1)[:, None], axis=0)
+        cells, column = np.divmod(np.flatnonzero(np.transpose(touch, (2, 0, 1))), len(columns))
         frame, row = np.divmod(cells, len(rows))
         found.append(np.stack([first_truth[block][frame] + row, first_result[block][frame] + column]))
     truth_row, result_row = np.concatenate(found, axis=1)
