@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Line:
     name: str
     points: Floats
 
-    @property
+    @cached_property
     def normal(self) -> Floats:
         """The unit vector across it that points mostly towards growing x or y."""
         across = (self.points[1] - self.points[0])[::-1] * (1, -1)
@@ -63,7 +64,7 @@ class Zone:
     name: str
     points: Floats
 
-    @property
+    @cached_property
     def outline(self) -> Floats:
         return np.vstack([self.points, self.points[:1]])
 
@@ -97,7 +98,7 @@ class Zone:
     def spans(self, points: Floats) -> Bools:
         return np.ones(len(points), bool)
 
-    @property
+    @cached_property
     def widest_band(self) -> float:
         """A narrow zone must keep a middle that is clear of its border."""
         perimeter = np.linalg.norm(np.diff(self.outline, axis=0), axis=1).sum()

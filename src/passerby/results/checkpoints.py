@@ -31,7 +31,7 @@ def _blank(module: str, name: str, *values: object) -> object:
     # An instance that can be called would let the rest of the file call it.
     if not isinstance(kind, type) or kind.__module__ != module or "__call__" in dir(kind):
         raise pickle.UnpicklingError(f"{module}.{name}")
-    return kind.__new__(kind, *values)  # type: ignore[call-overload]
+    return kind.__new__(kind, *values)
 
 
 class _Writer(pickle.Pickler):

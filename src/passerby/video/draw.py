@@ -78,7 +78,7 @@ class _Trails:
     def __init__(self) -> None:
         self._drawn: dict[int, float] = {}  # when each id last was, in the order of `_places`
         self._times = np.empty(0)
-        self._places = np.empty((0, 0, 2))  # (people, times, 2)
+        self._places: Floats = np.empty((0, 0, 2))  # (people, times, 2)
 
     def extended(self, ids: list[int], positions: Floats, time: float) -> Floats:
         """(N, points, 2) the paths that lead to these (N, 2) positions, at even steps of time."""
@@ -149,7 +149,7 @@ def _draw_bodies(
     limbs = limbs + inwards * np.minimum((ring + thickness / 2)[:, None, None, None] / length, 0.5) * hollow
     faint = hollow.any(axis=2, keepdims=True)
     clear_limbs, faint_limbs = np.where(faint, np.nan, limbs), np.where(faint, limbs, np.nan)
-    jointless = np.isnan(joints).all(axis=(1, 2))[:, None, None, None]
+    jointless = np.reshape(np.isnan(joints).all(axis=(1, 2)), (-1, 1, 1, 1))
     sides = np.where(jointless, boxes[:, _SIDES], np.nan)
 
     margin = ring + thickness + 2
