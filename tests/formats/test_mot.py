@@ -158,3 +158,9 @@ def test_a_bad_seqinfo_is_named(tmp_path, text, message):
     (tmp_path / "seqinfo.ini").write_text(text)
     with pytest.raises(PasserbyError, match=rf"seqinfo\.ini: .*{message}"):
         read_sequence(tmp_path)
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?"])
+def test_a_spreadsheets_error_is_no_comment(file, error):
+    with pytest.raises(PasserbyError, match="line 3: column 1"):
+        load(file(f"1,1,1,1,5,5\n#1,2,1,1,5,5\n{error},1,1,1,5,5\n"))

@@ -16,6 +16,8 @@ _PADDING = " \t,;"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _BARE_ROW = re.compile(rb"[-.\d]+(,[-.\d]+)+\r?\n")
 _WORDS = {"": "nan", "na": "nan", "null": "nan", "true": "1", "false": "0"}
+# An empty row or a comment; a spreadsheet's error, such as #N/A or #DIV/0!, is neither.
+_PASSED_OVER = re.compile(rf"[{_PADDING}]*($|#(?!N/A|[A-Z/0]+[!?]))")
 _ANY_SEPARATOR = re.compile(r"[\s,;]+")
 
 
@@ -102,7 +104,7 @@ def _table(path: Path, lines: list[str], start: int, offset: int, max_columns: i
     numbers: Sequence[int] = range(offset + start + 1, offset + len(lines) + 1)
     values = _parse(rows, separator, max_columns)
     if values is None or len(values) != len(rows):  # not as a program writes it
-        numbers = [n for n in numbers if lines[n - offset - 1].lstrip(_PADDING)[:1] not in "#"]
+        numbers = [n for n in numbers if not _PASSED_OVER.match(lines[n - offset - 1])]
         rows = [lines[n - offset - 1].strip(_PADDING) for n in numbers]
         if separator != "," and "." not in (body := "\n".join(rows)):
             rows = body.replace(",", ".").split("\n")  # decimal commas
@@ -127,7 +129,7 @@ def _first_row(lines: list[str]) -> int:
 
 
 def _filled(row: str, separator: str | None, columns: int) -> str:
-    if row.lstrip(_PADDING)[:1] in "#":
+    if _PASSED_OVER.match(row):
         return row
     cells = [_WORDS.get(cell.strip().lower(), cell) for cell in row.split(separator)]
     while len(cells) > columns and cells[-1] == "nan":
@@ -155,7 +157,7 @@ def _without_remarks(rows: list[str], separator: str | None) -> list[str]:
 def _looks_like_data(line: str) -> bool:
     """True of a damaged row too, so that it is reported and not passed over as a title."""
     numeric = [bool(_NUMBER.fullmatch(field)) for field in _ANY_SEPARATOR.split(line.strip(_PADDING))]
-    return not line.lstrip().startswith("#") and len(numeric) > 1 and sum(numeric) > len(numeric) / 2
+    return not _PASSED_OVER.match(line) and len(numeric) > 1 and sum(numeric) > len(numeric) / 2
 
 
 def _separator(row: str) -> str | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ import av
 import cv2
 import numpy as np
 from av.filter import Graph
+from av.video.reformatter import VideoReformatter
 
 from passerby.arrays import Image
 from passerby.video.pictures import check_size, differ_in_shape
@@ -72,8 +74,7 @@ class DecodedFrame(Frame):
     @cached_property
     def thumbnail(self) -> Image:
         width, height = self._orientation.size(*THUMBNAIL)
-        grey = self._picture.reformat(width, height, "gray", interpolation="AREA", threads=1)
-        return self._orientation.apply(grey.to_ndarray())
+        return self._orientation.apply(_converted(self._picture, width, height, "gray", "AREA").to_ndarray())
 
     def scaled(self, width: int, height: int) -> Image:
         picture = self._picture
@@ -83,10 +84,21 @@ class DecodedFrame(Frame):
             # only planar YUV at an even size keeps its colours in place that way.
             planar = picture.format.name.startswith("yuv") and width % 2 == height % 2 == 0
             method = "AREA" if width < picture.width or height < picture.height else "BILINEAR"
-            picture = picture.reformat(
-                width, height, None if planar else "rgb24", interpolation=method, threads=1
-            )
-        return self._orientation.apply(picture.to_ndarray(format="rgb24", threads=1))
+            picture = _converted(picture, width, height, None if planar else "rgb24", method)
+        return self._orientation.apply(_converted(picture, width, height, "rgb24", "BILINEAR").to_ndarray())
+
+
+def _converted(
+    picture: av.VideoFrame, width: int, height: int, layout: str | None, method: str
+) -> av.VideoFrame:
+    scaler = _scaler(threading.get_ident(), picture.width, width, height, layout)
+    return scaler.reformat(picture, width, height, layout, interpolation=method, threads=1)
+
+
+@lru_cache(maxsize=32)
+def _scaler(*_: object) -> VideoReformatter:
+    """One for each thread and conversion, since setting one up takes about as long as using it."""
+    return VideoReformatter()
 
 
 def deinterlaced(pictures: Iterable[tuple[Tag, av.VideoFrame]]) -> Iterator[tuple[Tag, av.VideoFrame]]:
