@@ -4,7 +4,7 @@ from passerby import People
 from passerby.pairs.model import Model
 from passerby.pairs.suppression import Candidates
 
-FRONT, BEHIND, BESIDE, FAR = (0, 0, 30, 80), (5, -8, 35, 72), (25, 0, 55, 80), (200, 0, 230, 80)
+FRONT, BEHIND, BESIDE, FAR = (0, 0, 30, 80), (6, -8, 36, 72), (25, 0, 55, 80), (200, 0, 230, 80)
 
 
 def chosen(*detections, handicap=0.0):
@@ -31,3 +31,10 @@ def test_the_handicap_can_decide_the_type():
 def test_people_who_are_apart_come_best_first_and_the_background_not_at_all():
     assert chosen((0, FRONT), (-1.1, BESIDE), (2, FAR)) == [FAR, FRONT]
     assert chosen() == []
+
+
+def test_beaten_candidates_move_a_box_by_their_margins():
+    left, right = (-2, 0, 28, 80), (2, 0, 32, 80)
+    assert chosen((1, FRONT), (0.9, left), (0.9, right)) == [FRONT]
+    (box,), (weaker,) = (chosen((1, FRONT), (margin, right)) for margin in (1, 0))
+    assert box == (1, 0, 31, 80) and 0 < weaker[0] < 0.5
