@@ -5,6 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from clips import write_clip
+from stopped import resumed_and_whole
 
 import passerby
 from passerby.adapt.rounds import rounds, until_converged
@@ -13,6 +15,7 @@ from passerby.adapt.trainer import Trainer
 from passerby.adapt.trial import Trial
 from passerby.boxes import BoxRows, iou_matrix
 from passerby.pairs.detector import PairDetector
+from passerby.pairs.model_file import write_model
 from passerby.pairs.patterns import OVERLOOKING, designed, pair, single
 from passerby.video.source import Frame
 from passerby.world import Walker, World
@@ -60,6 +63,14 @@ def test_a_blank_or_tiny_picture_has_nobody(model, shape):
     detector, picture = PairDetector(model), np.full(shape, 128, np.uint8)
     assert not (detector(picture).scores > 0.5).any()
     assert not (detector(Frame.of(np.full((*shape[:2], 3), 128, np.uint8))).scores > 0.5).any()
+
+
+def test_a_stopped_track_resumes_with_a_part_model(cli, model, street):
+    write_model("street.model", replace(model, even=-0.5))
+    write_clip("a.mp4", [image[128:320, 448:704] for image in street], fps=2)  # long enough for a new survey
+    resumed, whole = resumed_and_whole(cli, "a.mp4", "--model", "street.model", frames=6)
+    assert len(whole)
+    np.testing.assert_equal(resumed.columns(), whole.columns())
 
 
 def test_a_round_mines_the_pair_that_the_tracker_loses(trainer, tmp_path):

@@ -65,6 +65,17 @@ def test_every_placement_has_the_score_of_the_definition(components, pyramid):
     assert scores == pytest.approx(brute_scores(components, pyramid), abs=1e-3)
 
 
+def test_panes_are_searched_as_if_each_were_alone(components, pyramid, random):
+    level, search = pyramid[0], Search(components, None)
+    maps = [random.normal(size=(3, *cells.shape)).astype(np.float32) for cells in (level.coarse, level.fine)]
+    apart = search([replace(level, coarse=coarse, fine=fine) for coarse, fine in zip(*maps, strict=True)])
+    stacked = search([replace(level, coarse=np.vstack(maps[0]), fine=np.vstack(maps[1]), panes=3)])
+    assert stacked.scores == pytest.approx(apart.scores, abs=1e-3)
+    boxes, source = apart.people()
+    lowered = apart.level[source, None] * len(level.coarse) * level.cell[1] * [0, 1, 0, 1]
+    assert stacked.people()[0] == pytest.approx(boxes + lowered)
+
+
 def test_a_least_score_leaves_the_local_maxima(components, pyramid):
     scores = brute_scores(components, pyramid)
     wanted = {

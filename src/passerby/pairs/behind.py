@@ -8,10 +8,11 @@ from passerby.compiled import kernel
 from passerby.detection.fields import STRIDE, Fields
 from passerby.detection.grouping import group_joints
 from passerby.detection.runtime import Output
+from passerby.errors import PasserbyError
 from passerby.pairs.filtering import NOWHERE
 from passerby.pairs.model import Model
 from passerby.pairs.search import Search
-from passerby.pairs.trunk import WINDOW, windows
+from passerby.pairs.trunk import BASIS, CHANNELS, WINDOW, windows
 from passerby.people import People
 from passerby.tracking.sightings import overlap
 
@@ -25,7 +26,12 @@ class Behind:
     """Searches a window of the trunk around each person, where the pairs compete with the single person."""
 
     def __init__(self, model: Model) -> None:
-        assert model.basis is not None
+        types = {len(component.people) for component in model.components}
+        fit = all((component.root.shape[1::-1] <= WINDOW).all() for component in model.components)
+        if model.basis is None or model.basis.shape != BASIS or not model.reads(CHANNELS) or not fit:
+            raise PasserbyError("the model's pair filters are damaged: they do not fit its features")
+        if 1 not in types:
+            raise PasserbyError("the model's pair filters lack the single person, whom pairs compete with")
         self._basis, self._even, self._search = model.basis, model.even, Search(model.components, None)
 
     def __call__(self, output: Output, people: People) -> People | None:

@@ -54,7 +54,7 @@ class Detector(detector.Detector):
             return people
         if not isinstance(picture, Frame):
             people = self._with_those_set_aside(people, picture)
-        return replace(people, seen=None)
+        return People.adopt({name: column for name, column in people.columns().items() if name != "seen"})
 
     def _decoded(
         self, output: Output, interval: float | None = None, earlier: Earlier | None = None

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from passerby.appearance import describe
 from passerby.arrays import Floats, Image
+from passerby.detection.margin import loosened
 from passerby.errors import PasserbyError
 from passerby.pairs.hog import Hog
 from passerby.pairs.model import Model
@@ -25,7 +26,6 @@ from passerby.video.source import Frame
 _SURVEY_SECONDS = 5.0
 _SURVEYS_KEPT = 8
 _SURE = -0.2  # the margin of a person who is worth going by
-_LOOSENESS = np.array([-0.018, -0.035, 0.018, 0.02])  # heights by which real labels exceed the world's boxes
 
 
 class PairDetector:
@@ -45,7 +45,7 @@ class PairDetector:
                 f"not on {self._features.name!r}; train it again"
             )
         components = self.model.components
-        if any((c.root.shape[2], c.parts.shape[3]) != self._features.channels for c in components):
+        if not self.model.reads(self._features.channels):
             raise PasserbyError("this part model is damaged: its filters do not fit its features")
         self._search = Search(components, self._features.mirror)
         # A survey covers every height in every row, so it leaves the pairs out.
@@ -94,7 +94,7 @@ class PairDetector:
     def _find(self, search: Search, image: Image, perspective: Perspective, least: float) -> Candidates:
         found = search(self._features.pyramid(image, perspective.bands()), least)
         boxes, source = found.people()
-        boxes += _LOOSENESS * (boxes[:, 3:] - boxes[:, 1:2])
+        boxes = loosened(boxes)
         possible = ~np.isin(source, source[~perspective.allows(boxes)])
         boxes, source = boxes[possible], source[possible]
         people = People(boxes=boxes, scores=found.scores[source], appearance=describe(image, boxes))

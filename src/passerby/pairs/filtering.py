@@ -93,20 +93,26 @@ def distance_transform(responses: Floats, costs: Floats) -> Floats:
     """
     height, width, count = responses.shape
     along = np.full((height, width // 2, count), NOWHERE, np.float32)
-    for y in range(height):
-        for x in range(width // 2):
-            for to in range(max(2 * x - REACH, 0), min(2 * x + REACH + 1, width)):
+    for y, at in np.ndindex(height, width):
+        if responses[y, at, 0] > FITS:  # all parts are of one size
+            for x in _reaching(at, width):
+                shift = at - 2 * x + REACH
                 for k in range(count):
-                    along[y, x, k] = max(
-                        along[y, x, k], responses[y, to, k] - costs[0, to - 2 * x + REACH, k]
-                    )
+                    along[y, x, k] = max(along[y, x, k], responses[y, at, k] - costs[0, shift, k])
     best = np.full((height // 2, width // 2, count), NOWHERE, np.float32)
-    for y in range(height // 2):
-        for x in range(width // 2):
-            for to in range(max(2 * y - REACH, 0), min(2 * y + REACH + 1, height)):
+    for at, x in np.ndindex(height, width // 2):
+        if along[at, x, 0] > FITS:
+            for y in _reaching(at, height):
+                shift = at - 2 * y + REACH
                 for k in range(count):
-                    best[y, x, k] = max(best[y, x, k], along[to, x, k] - costs[1, to - 2 * y + REACH, k])
+                    best[y, x, k] = max(best[y, x, k], along[at, x, k] - costs[1, shift, k])
     return best
+
+
+@inner
+def _reaching(at: int, length: int) -> range:
+    """The coarse cells from which a part can shift to that fine one, along an axis of `length` fine cells."""
+    return range(max((at - REACH + 1) // 2, 0), min((at + REACH) // 2 + 1, length // 2))
 
 
 @kernel
@@ -139,9 +145,8 @@ def best_shifts(responses: Floats, costs: Floats, anchors: Ints, first: int) -> 
     """(P, 2) the shifts of P parts from the `first`, at (P, 2) anchors in the level."""
     shifts = np.empty(anchors.shape, np.int64)
     for p in range(len(anchors)):
-        shifts[p, 0], shifts[p, 1] = _best_shift(
-            responses, costs, first + p, 2 * anchors[p, 0], 2 * anchors[p, 1]
-        )
+        x, y = 2 * anchors[p, 0], 2 * anchors[p, 1]
+        shifts[p, 0], shifts[p, 1] = _best_shift(responses, costs, first + p, x, y)
     return shifts
 
 

@@ -94,6 +94,10 @@ class Model:
     def has_pairs(self) -> bool:
         return any(len(component.people) > 1 for component in self.components)
 
+    def reads(self, channels: tuple[int, int]) -> bool:
+        """Whether its filters suit a coarse and a fine map with that many channels."""
+        return all((c.root.shape[2], c.parts.shape[3]) == channels for c in self.components)
+
 
 def pack(root: Floats, parts: Floats, springs: Floats, bias: float) -> Floats:
     """One vector, in the order that weights and features share."""

@@ -51,7 +51,7 @@ def _check_trunk(model: Model, network: Path) -> None:
     if model.features != (name := attachment.trunk_name(network)):
         raise PasserbyError(
             f"{network}: the pair filters were trained on the features {model.features!r}, and this "
-            f"network's are {name!r}; train them again with `passerby adapt`"
+            f"network's are {name!r}; train them on this network, as `passerby adapt` does"
         )
 
 
@@ -83,6 +83,8 @@ def _unpacked(content: bytes, path: str | os.PathLike[str]) -> Model:
             basis = archive.get(_BASIS)
         if not components or not all(map(_is_sound, components)):
             raise ValueError("the arrays do not fit together")
+        if basis is not None:
+            basis = np.asarray_chkfinite(basis, np.float32, order="C")
         return Model(
             components, str(facts["features"]), float(facts["even"]), float(facts["handicap"]), basis
         )
@@ -98,7 +100,7 @@ def _is_sound(c: Component) -> bool:
         shapes == ((parts, PART, PART), (parts, 2), (parts, 2, 2), (people, 4), (parts, 2, people, 4))
         and parts > 0
         and people in (1, 2)
-        and c.anchors.dtype.kind == "i"
+        and c.anchors.dtype == np.int64
         and ((c.anchors >= 0) & (c.anchors + PART // 2 <= (width, height))).all()
         and all(np.isfinite(getattr(c, name)).all() for name in _ARRAYS)
     )

@@ -20,6 +20,7 @@ from passerby.pairs.pyramid import Band, Layout, Level
 from passerby.video.pictures import resize
 
 CHANNELS = 16, 8
+BASIS = 64 + 1, CHANNELS[0]  # the shape of the projection: the trunk's channels and a constant
 # The trunk sees far around each cell, so a root needs no surroundings, and a person few cells and parts.
 LAYOUT = Layout(
     person=5.0, surroundings=0.0, front=((0.5, 0.15), (0.5, 0.8)), behind=((0.5, 0.1), (0.5, 0.55))
