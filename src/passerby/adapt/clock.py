@@ -21,6 +21,11 @@ class Clock:
     def left(self) -> float:
         return max(self._seconds - self.spent, 0.0)
 
+    @property
+    def used(self) -> float:
+        """From 0 to 1."""
+        return self.spent / self._seconds if self.left else 1.0
+
     @contextmanager
     def share(self, part: float) -> Iterator[Clock]:
         """Leave the block quietly once it has used that part of the time left. Yields the block's clock."""

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from passerby import stopping
-from passerby.adapt.lessons import CONFIDENT
-from passerby.adapt.mining import matched, rows_of
+from passerby.adapt.mining import CONFIDENT, matched, rows_of
 from passerby.adapt.site import Site
 from passerby.adapt.staging import Render
 from passerby.arrays import Floats, Image
@@ -24,7 +23,7 @@ from passerby.video.source import Frame
 
 _FOUND = 0.3  # the score of a detection that the tracker makes use of
 _THRESHOLDS = np.arange(0.1, 0.91, 0.05)
-_REAL_FRAMES = 48
+_REAL_FRAMES = 36
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
+from tempfile import mkdtemp
 
 import cv2
 import numpy as np
 
 from passerby import stopping
 from passerby.adapt.clock import Clock
-from passerby.arrays import Floats
+from passerby.arrays import Floats, Ints
 from passerby.boxes import BoxRows
 from passerby.detection.scales import SURE
 from passerby.finders import Finder
@@ -63,13 +64,18 @@ class Excerpt:
         moving = sum(len(stretch.moving) for stretch in stretches)
         return tracks, moving <= _MOST_MOVING * tracks.footage.frames and not tracks.footage.views
 
-    def part(self, start: int, stop: int, folder: Path) -> Excerpt:
-        """Those frames, as an excerpt in a new folder."""
-        folder.mkdir()
-        for path in list_pictures(self.folder)[start:stop]:
-            (folder / path.name).write_bytes(path.read_bytes())
-        truth = None if self.truth is None else _renumbered(self.truth, np.arange(start, stop))
-        return Excerpt(folder, self.fps, stop - start, truth)
+    def split(self, count: int) -> tuple[Excerpt, Excerpt]:
+        """The first `count` frames, and the rest, which move to a new folder. This uses the excerpt up."""
+        rest = Path(mkdtemp(dir=self.folder.parent))
+        for path in list_pictures(self.folder)[count:]:
+            path.rename(rest / path.name)
+        first, second = (
+            Excerpt(folder, self.fps, len(frames), _renumbered(self.truth, frames))
+            for folder, frames in zip(
+                (self.folder, rest), np.split(np.arange(self.count), [count]), strict=True
+            )
+        )
+        return first, second
 
 
 def spans(source: Source, truth: BoxRows | None, detector: Finder) -> list[tuple[float, float]]:
@@ -101,7 +107,7 @@ def copy(
                 (folder / f"{len(indices)}.jpg").write_bytes(picture.tobytes())
                 indices.append(frame.index)
             stopping.check()
-    truth = None if truth is None else _renumbered(truth, np.array(indices, np.int64))
+    truth = _renumbered(truth, np.array(indices, np.int64))
     return Excerpt(folder, source.footage.fps / step, len(indices), truth)
 
 
@@ -115,7 +121,9 @@ def _sightings(source: Source, detector: Finder) -> Floats:
     return np.array(times)
 
 
-def _renumbered(truth: BoxRows, frames: np.ndarray) -> BoxRows:
+def _renumbered(truth: BoxRows | None, frames: Ints) -> BoxRows | None:
     """The rows of these rising frames, which become 0, 1, 2 and so on."""
+    if truth is None:
+        return None
     rows = truth[np.isin(truth.frame, frames)]
     return replace(rows, frame=np.searchsorted(frames, rows.frame))

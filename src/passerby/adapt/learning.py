@@ -32,7 +32,7 @@ from passerby.video.pictures import resize
 LEAST_GAIN = 0.3  # points; less is as likely chance
 _MOMENTS = (-0.2, 0.2)  # seconds; a scene's second picture costs a third of its first
 _BATCH = 1024  # cells
-_REAL_SHARES = {True: 0.75, False: 0.35}  # of a batch, with labels and without
+_REAL_SHARES = {True: 0.75, False: 0.5}  # of a batch, with labels and without
 _CAUTIONS = (0.0, 0.4)  # added to the pair components' `even`
 _TILE, _TILE_PERSON = 300, 85  # pixels of a piece of background for the studio, and of a person there
 
@@ -50,7 +50,7 @@ class Effort:
     rounds: int = 5
     scenes: int = 40
     exam_scenes: int = 24
-    steps: int = 600
+    steps: int = 500
     pictures: int = PICTURES
 
 
@@ -123,7 +123,7 @@ class Learner:
             for cells in self._teacher.real():
                 self._show("Studying real frames", 0, 0)
                 self._real.append(cells)
-        self._real = [Cells.concatenate(self._real)] if self._real else []
+        self._real = [Cells.concatenate(self._real)] if any(map(len, self._real)) else []
         while self._round < self._effort.rounds:
             self._round += 1
             standing, began = progress.model, clock.spent
@@ -199,7 +199,7 @@ class Learner:
         sets = [(cells, real) for cells in self._real] + [(self._rendered[0], _BATCH - real)]
         tuner = Tuner(best, sets, seed=self._round)
         for step in range(steps):
-            if (done := max(step / steps, time.spent / (time.spent + time.left))) >= 1:
+            if (done := max(step / steps, time.used)) >= 1:
                 break
             self._say("fine-tuning", done, 1)
             tuner.step(done)
@@ -210,16 +210,25 @@ class Learner:
 
     def _try_pairs(self, pattern: Pattern, clock: Clock) -> None:
         self._say("training pair components")
+        pairs, why = None, "there was no time"
+        try:
+            with clock.share(0.4):  # the solver cannot be stopped, but takes less time than its pictures
+                self._trainer = self._trainer or Trainer.on_network(
+                    self._studio, self._original, self._threads
+                )
+                pairs = self._trainer.train([*self._for_pairs, pattern])
+        except stopping.Stopped:
+            raise
+        except PasserbyError as error:  # a pattern that fits no component must not cost what was gained
+            why = str(error)
+        if pairs is None:
+            self._tell(f"Round {self._round}, pair components: not tried, as {why}")
+            return
         self._for_pairs.append(pattern)
-        best, files = self._progress.model, []
-        with clock.share(0.4):  # the solver cannot be stopped, but takes less time than its pictures
-            self._trainer = self._trainer or Trainer.on_network(self._studio, self._original, self._threads)
-            pairs = self._trainer.train(self._for_pairs)
-            for caution in _CAUTIONS:
-                files.append(next(self._files))
-                write_with_network(files[-1], replace(pairs, even=pairs.even + caution), best)
-        if files:
-            self._judge("pair components", files)
+        files = list(islice(self._files, len(_CAUTIONS)))
+        for file, caution in zip(files, _CAUTIONS, strict=True):
+            write_with_network(file, replace(pairs, even=pairs.even + caution), self._progress.model)
+        self._judge("pair components", files)
 
     def _judge(self, change: str, files: Sequence[Path]) -> None:
         """Keep the best of these variants of a change, if it beats the best model so far."""

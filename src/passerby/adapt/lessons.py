@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from passerby.adapt.mining import CONFIDENT, rows_of, trusted
 from passerby.adapt.site import Shot, Site, people_in
 from passerby.adapt.staging import Render
-from passerby.arrays import Bools, Floats
-from passerby.boxes import coverage_matrix, iou_matrix, longest_sides
+from passerby.arrays import Bools, Floats, Image
+from passerby.boxes import BoxRows, coverage_matrix, from_ltwh, iou_matrix, longest_sides
 from passerby.detection.decode import _find_people
 from passerby.detection.fields import JOINT_COUNT, STRIDE
 from passerby.detection.labels import Labels
@@ -19,12 +21,15 @@ from passerby.detection.runtime import Output, Runner
 from passerby.detection.scales import SHORTEST, TALLEST
 from passerby.training.cells import Cells
 from passerby.training.rendered import FAINTEST
+from passerby.video.blur import covered
 from passerby.video.source import Frame
 
-CONFIDENT = 0.7  # the score of a detection that must not be lost
 _MOST_CELLS, _MOST_FRAMES = 3e6, 300  # of real frames, in all
 _SAME = 0.4  # IoU of a detection with the box that it is taken for
+_PLAIN_VIEW = 0.6  # the visible share of someone who is taught on the tracker's word alone
 _HUNCH = 0.1  # the score of a detection that may be someone whom no track has
+_APART = 0.3  # the share of it that a track's box may cover, if so
+_CHANGE, _REACH = 25, 9  # grey levels that differ from the background, and pixels that join such places
 _ZOOM = 0.08  # by which the detector's own choice of scale may differ
 _HEIGHTS = 0.3 * SHORTEST, 1.5 * TALLEST  # pixels of the people that one scale is asked to find
 # Points on a standing body, as shares of its box, and the room that they leave around them.
@@ -61,17 +66,19 @@ class Teacher:
             yield Cells.of(output, scaled[taught], unlabelled, self._random)
 
     def _shot(self, shot: Shot, count: int) -> Iterator[Cells]:
-        truth = None if shot.studied.truth is None else people_in(shot.studied.truth)
+        truth, tracks = shot.studied.truth, shot.tracks
+        rows = replace(rows_of(tracks), counted=trusted(tracks)) if truth is None else people_in(truth)
         for frame in shot.studied.frames(count):
-            if truth is None:
-                boxes, counted = shot.tracks.at(frame.index).boxes, None
-            elif len(here := truth[truth.frame == frame.index]):
-                boxes, counted = here.boxes, here.counted
-            else:  # perhaps empty, perhaps passed over by whoever labelled
+            here = rows[rows.frame == frame.index]
+            if truth is not None and not len(here):  # perhaps empty, perhaps passed over by whoever labelled
                 continue
+            doubts = _unexplained(frame, shot.background, here.boxes) if truth is None else np.empty((0, 4))
             for output, zoom, size in self._passes(frame):
-                labels, unlabelled = real_labels(output, tightened(boxes * np.tile(zoom, 2)), counted, size)
-                yield Cells.of(output, labels, unlabelled, self._random)
+                scaled = replace(here, boxes=tightened(here.boxes * np.tile(zoom, 2)))
+                labels, unlabelled = real_labels(output, scaled, size, truth is not None)
+                yield Cells.of(
+                    output, labels, np.vstack([unlabelled, doubts * np.tile(zoom, 2)]), self._random
+                )
 
     def _passes(self, frame: Frame) -> Iterator[tuple[Output, Floats, Sequence[int]]]:
         for scale in self._site.scales:
@@ -80,22 +87,22 @@ class Teacher:
             yield self._run(frame.scaled(*size)), np.divide(size, frame.size), size
 
 
-def real_labels(
-    output: Output, boxes: Floats, counted: Bools | None, size: Sequence[int]
-) -> tuple[Labels, Floats]:
+def real_labels(output: Output, rows: BoxRows, size: Sequence[int], true: bool) -> tuple[Labels, Floats]:
     """The people to teach in a real frame, and the boxes in which anyone may be.
 
     Whomever the network found keeps the visible box and joints that it gave them, so it forgets neither.
 
     Args:
-        boxes: (N, 4) whole bodies, in the pixels of the pass, whose picture has this `size`.
-        counted: which of them are true people; None if they are only the tracker's. Then just those that
-            the network saw are taught, with all its confident detections, and its hunches are left alone.
+        rows: whole bodies, in the pixels of the pass, whose picture has this `size`.
+        true: they are labels. Of the tracker's rows, those that the network saw or that are in plain view
+            are taught, along with all its confident detections; its hunches are left alone.
     """
     scores, visible, whole, joints = _find_people(output.fields.centre[0], output.fields.body)
-    if counted is None:
-        untracked = iou_matrix(whole, boxes).max(axis=1, initial=0) < _SAME
-        boxes = np.vstack([boxes, whole[untracked & (scores >= CONFIDENT)]])
+    boxes, counted = rows.boxes, rows.counted
+    assert counted is not None
+    if not true:
+        untracked = whole[(iou_matrix(whole, boxes).max(axis=1, initial=0) < _SAME) & (scores >= CONFIDENT)]
+        boxes, counted = np.vstack([boxes, untracked]), np.append(counted, np.ones(len(untracked), bool))
     overlaps = iou_matrix(boxes, whole)
     worth = np.where(overlaps >= _SAME, overlaps + scores / 2, 0)
     matches = np.array(linear_sum_assignment(worth, maximize=True))
@@ -104,13 +111,24 @@ def real_labels(
     outlines, shown = _showing(boxes, size)
     labels = replace(Labels.of_boxes(boxes), visible=outlines, whole=boxes)
     labels.visible[found], labels.joints[found] = visible[by], joints[by].reshape(-1, JOINT_COUNT, 2)
-    taught = np.isin(np.arange(len(boxes)), found)
-    if counted is None:
-        hunches = (scores >= _HUNCH) & (coverage_matrix(visible, boxes).max(axis=1, initial=0) < 0.3)
-        taught &= _suits(boxes)
-        return labels[taught], np.vstack([boxes[~taught], visible[hunches]])
-    judged = counted & _suits(boxes)
-    return labels[judged & (taught | (shown >= FAINTEST))], boxes[~judged]
+    seen, judged = np.isin(np.arange(len(boxes)), found), counted & _suits(boxes)
+    if true:
+        return labels[judged & (seen | (shown >= FAINTEST))], boxes[~judged]
+    hunches = (scores >= _HUNCH) & (coverage_matrix(visible, boxes).max(axis=1, initial=0) < _APART)
+    taught = judged & (seen | (shown >= _PLAIN_VIEW))
+    return labels[taught], np.vstack([boxes[~taught], visible[hunches]])
+
+
+def _unexplained(frame: Frame, background: Image, boxes: Floats) -> Floats:
+    """Boxes around what differs from the background outside these ones: it may be someone who was missed."""
+    size = background.shape[1], background.shape[0]
+    zoom = np.tile(np.divide(size, frame.size), 2)
+    changed = np.maximum.reduce(cv2.split(cv2.absdiff(frame.scaled(*size), background))) > _CHANGE
+    solid = cv2.erode(changed.view(np.uint8), np.ones((3, 3), np.uint8)) & ~covered(
+        boxes * zoom, changed.shape
+    )
+    grown = cv2.dilate(solid, np.ones((_REACH, _REACH), np.uint8))
+    return from_ltwh(cv2.connectedComponentsWithStats(grown)[2][1:, :4]) / zoom
 
 
 def _suits(boxes: Floats) -> Bools:

@@ -9,15 +9,17 @@ import numpy as np
 
 from passerby.analysis.walks import velocities
 from passerby.arrays import Bools, Floats, Ints
-from passerby.boxes import BoxRows, coverage_matrix
+from passerby.boxes import BoxRows, centres, coverage_matrix, longest_sides
 from passerby.camera import Camera
 from passerby.errors import PasserbyError
 from passerby.metrics.matching import best_matching
 from passerby.metrics.pairs import Side, pair_boxes
 from passerby.pairs.patterns import PICTURES, Pattern, Viewpoint, pair
 from passerby.tracks import Tracks
+from passerby.world.bodies import STANDARD_HEIGHT
 from passerby.world.filming import eye_of
 
+CONFIDENT = 0.7  # the score of a detection that is taken at its word
 _HIDDEN = 0.2  # share of a box that must be covered to count as an occlusion
 _WINDOW = np.array([0.2, 0.7])  # metres across and along the line of sight: a cluster's radius
 _FEWEST = 10  # occlusions that make a pattern
@@ -69,6 +71,13 @@ def filled_gaps(tracks: Tracks) -> tuple[BoxRows, Bools]:
     """What stands in for `misses` without labels: repaired tracks, and which of their rows were filled in."""
     seen = np.ones(len(tracks), bool) if tracks.people.seen is None else tracks.people.seen
     return rows_of(tracks), ~seen
+
+
+def trusted(tracks: Tracks) -> Bools:
+    """Which rows are surely people. A faint one who stays put may be a bollard, and must not be taught."""
+    boxes = tracks.people.boxes
+    speeds = np.hypot(*_ways(rows_of(tracks), centres(boxes), tracks.footage.fps).T) / longest_sides(boxes)
+    return (speeds > _STILL / STANDARD_HEIGHT) | (tracks.people.scores >= CONFIDENT)
 
 
 def check_camera(camera: Camera) -> None:
@@ -152,13 +161,13 @@ def _couples(rows: BoxRows, missed: Bools, distance: Floats) -> Ints:
     return np.take_along_axis(both, distance[both].argsort(axis=1), axis=1)
 
 
-def _ways(rows: BoxRows, ground: Floats, fps: float) -> Floats:
-    """(R, 2) metres a second; NaN for someone who is hardly there."""
-    ways = np.zeros_like(ground)
+def _ways(rows: BoxRows, places: Floats, fps: float) -> Floats:
+    """(R, 2) how far each row's place moves in a second; NaN for someone who is hardly there."""
+    ways = np.zeros_like(places)
     for person in np.unique(rows.ids):
         own = np.flatnonzero(rows.ids == person)
         own = own[np.argsort(rows.frame[own])]
-        ways[own] = velocities(rows.frame[own] / fps, ground[own])
+        ways[own] = velocities(rows.frame[own] / fps, places[own])
     return ways
 
 

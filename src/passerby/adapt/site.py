@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -14,7 +13,7 @@ import numpy as np
 from passerby.adapt import excerpts
 from passerby.adapt.clock import Clock
 from passerby.adapt.excerpts import Excerpt
-from passerby.adapt.mining import rows_of
+from passerby.adapt.mining import rows_of, trusted
 from passerby.arrays import Image
 from passerby.boxes import BoxRows, longest_sides
 from passerby.camera import Camera
@@ -33,7 +32,7 @@ SHORTEST = 8.0  # seconds
 _SHORTEST_EXCERPT = SHORTEST - 0.5  # its ends fall between frames
 HELD_BACK = 0.3  # the last part of each excerpt
 _FEWEST_SECONDS = 3.0  # of people in view, added up
-_BACKGROUND_FRAMES = 15
+_BACKGROUND_FRAMES = 24
 
 Show = Callable[[str, float, float], None]  # what is being done, how much of it is, and of how much
 
@@ -97,7 +96,7 @@ def visit(
             tracks, still = excerpt.track(model, threads, clock)
             moved |= not still
             if still and tracks.footage.frames >= _SHORTEST_EXCERPT * excerpt.fps:
-                tracked.append((excerpt, tracks))
+                tracked.append((excerpt.split(tracks.footage.frames)[0], tracks))
     if not tracked and moved:
         raise PasserbyError(f"{title}: the camera moves, or the scene changes; adapt needs a fixed camera")
     if not tracked and (hurried or not clock.left):
@@ -155,13 +154,9 @@ def _estimated(excerpts: Sequence[Tracks]) -> Camera | None:
 
 
 def _shot(excerpt: Excerpt, tracks: Tracks, scale: float) -> Shot:
-    split, folder = _split(tracks), excerpt.folder
-    studied = excerpt.part(0, split, folder.with_suffix(".studied"))
-    held_back = excerpt.part(split, tracks.footage.frames, folder.with_suffix(".held"))
-    shutil.rmtree(folder)
-    tracks = tracks[tracks.frame < split]
-    people = rows_of(tracks) if studied.truth is None else people_in(studied.truth)
-    return Shot(studied, held_back, tracks, background(studied, people, scale))
+    people = rows_of(tracks)[trusted(tracks)] if excerpt.truth is None else people_in(excerpt.truth)
+    empty, split = background(excerpt, people, scale), _split(tracks)
+    return Shot(*excerpt.split(split), tracks[tracks.frame < split], empty)
 
 
 def background(excerpt: Excerpt, people: BoxRows, scale: float) -> Image:

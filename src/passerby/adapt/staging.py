@@ -18,7 +18,7 @@ from passerby.world.filming import eye_of
 _FILLED = 0.18  # share of the picture that a scene's boxes add up to
 _MOST_PEOPLE = 36
 _ALONE = 0.15  # the chance that a place gets one person, not a pair
-_STRAY = 0.7  # metres from where somebody really was
+_STRAYS = (0.7, 0.7, 3.0)  # metres from where somebody was tracked; others may have been missed further off
 _ELBOW_ROOM = 0.5  # metres
 _USUAL_LIGHT = 0.6  # the brightness of ground on which people look as the world lights them
 _DARKEST, _STRONGEST = 0.5, 2.2  # the least gain, and the most power of the ground's brightness in it
@@ -80,9 +80,8 @@ class Stage:
         self, patterns: Sequence[Pattern], random: np.random.Generator
     ) -> tuple[list[Walker], list[int]]:
         walkers, fronts, taken = list[Walker](), [], np.empty((0, 2))
-        for at in random.choice(self.places, self._people // 2) + random.normal(
-            0, _STRAY, (self._people // 2, 2)
-        ):
+        for at in random.choice(self.places, self._people // 2):
+            at += random.normal(0, random.choice(_STRAYS), 2)
             axes = sight_axes(at[None], eye_of(self._camera))[0] * [[random.choice([-1, 1])], [1]]
             pattern = patterns[random.integers(len(patterns))]
             n, count = random.integers(len(pattern.places)), 1 if random.random() < _ALONE else 2
