@@ -9,6 +9,7 @@ import cv2
 import films
 import numpy as np
 import pytest
+from clips import write_clip
 from onnx import numpy_helper
 
 import passerby
@@ -26,7 +27,6 @@ from passerby.pairs.attachment import trunk_name
 from passerby.pairs.patterns import designed
 from passerby.tracks import Footage
 from passerby.training.loop import starting_point
-from passerby.video.source import Frame
 from passerby.world import Walker, World
 from passerby.world.filming import aimed
 
@@ -156,19 +156,20 @@ def test_the_background_has_no_people_not_even_one_who_never_moves(tmp_path):
     assert (empty[:, :240] == SCENERY[:, :240]).all() and empty.min() > 100
 
 
-def test_of_a_long_video_only_the_busiest_stretches_are_taken():
-    day = Footage(fps=25, frames=25 * 86_400)
-    source = SimpleNamespace(footage=day, size=(768, 576))
-    source.sample = lambda count: (Frame(0, (n + 0.5) * 86_400 / count, source.size) for n in range(count))
+@pytest.mark.parametrize(
+    ("name", "fps", "first"), [("long.mp4", None, 320), ("long.mp4", 1, 0), ("long.ts", None, 0)]
+)
+def test_of_a_long_video_the_busiest_stretches_are_taken_if_it_can_seek(tmp_path, name, fps, first):
+    write_clip(
+        tmp_path / name, [np.full((32, 32, 3), 200 * (320 <= n < 480), np.uint8) for n in range(600)], fps=1
+    )
 
     def detector(frame):
-        count = 5 * (8 < frame.time / 3600 < 12)
+        count = 5 * int(frame.image.mean() > 100)
         return passerby.People(boxes=np.zeros((count, 4)), scores=np.ones(count))
 
-    spans = np.array(excerpts.spans(source, None, detector))
-    assert (
-        np.ptp(spans, axis=1) == pytest.approx([40] * 4) and 8 < spans.min() / 3600 < spans.max() / 3600 < 12
-    )
+    spans = excerpts.spans(passerby.read(tmp_path / name, fps), None, detector)
+    assert np.ravel(spans) == pytest.approx(first + 40 * np.array([0, 1, 1, 2, 2, 3, 3, 4]), abs=1)
 
 
 def test_labels_follow_their_frames_when_a_quick_video_is_thinned(tmp_path):

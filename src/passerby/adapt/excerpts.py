@@ -79,15 +79,18 @@ class Excerpt:
 
 
 def spans(source: Source, truth: BoxRows | None, detector: Finder) -> list[tuple[float, float]]:
-    """The seconds at which excerpts start and end: the whole of a short video, else where it is busiest."""
+    """The seconds at which excerpts start and end.
+
+    They cover a short video. In a long one they are where it is busiest, or at its start if it cannot seek.
+    """
     fps = source.footage.fps
     most = int(np.clip(_MOST_PIXELS / (np.prod(source.size) * LENGTH * _RATE), 1, _MOST))
     start, end = 0.0, source.footage.frames / fps or most * LENGTH
     if truth is not None:  # footage outside the labels is more likely unlabelled than empty
         start, end = truth.frame.min() / fps, (truth.frame.max() + 1) / fps
     edges = np.linspace(start, end, int(np.ceil((end - start) / LENGTH)) + 1)
-    chosen = np.arange(len(edges) - 1)
-    if len(chosen) > most:
+    chosen = np.arange(len(edges) - 1)[:most]
+    if len(edges) - 1 > most and _seeks(source, end):
         times = _sightings(source, detector) if truth is None else truth.frame / fps
         chosen = np.sort(np.argsort(-np.histogram(times, edges)[0], kind="stable")[:most])
     return [(float(edges[n]), float(edges[n + 1])) for n in chosen]
@@ -109,6 +112,12 @@ def copy(
             stopping.check()
     truth = _renumbered(truth, np.array(indices, np.int64))
     return Excerpt(folder, source.footage.fps / step, len(indices), truth)
+
+
+def _seeks(source: Source, seconds: float) -> bool:
+    """Whether the middle of footage this long can be reached without reading all before it."""
+    first = next(source._from(seconds / 2), None)
+    return first is not None and first.time > 0
 
 
 def _sightings(source: Source, detector: Finder) -> Floats:

@@ -69,7 +69,8 @@ def write_page(path: Path, site: Site, progress: Progress, model: Path) -> None:
     caveat = (
         "These frames also chose among the rounds, so expect less on other footage."
         if site.labelled
-        else "Without labels, nothing here measures the tracking of real people."
+        else "Without labels, nothing here measures the tracking of real people. MODA is the share of people "
+        "found, less the false ones. Each round adds its own renders, so scores differ between rounds."
     )
     page = f"""<!doctype html>
 <html lang="en">
