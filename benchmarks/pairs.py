@@ -201,8 +201,11 @@ def main():
         trainer = Trainer(studio)
         curves |= {PANELS[0]: pets(PANELS[0], trainer, folder), PANELS[2]: crossing(trainer)}
     if arguments.only != "hog":
-        curves[PANELS[1]] = pets(PANELS[1], Trainer.on_network(studio, arguments.model, threads=1), folder)
-        tuning(folder / "single.onnx", folder / "designed.onnx")
+        trainer = Trainer.on_network(studio, arguments.model, threads=1)
+        curves[PANELS[1]] = pets(PANELS[1], trainer, folder)
+        network, general = trainer.features.network, folder / "general.onnx"  # its `even` is the default
+        write_with_network(general, trainer.train([ALONE, *DESIGNED]), network)
+        tuning(network, general)
     kept.write_text(json.dumps(curves))
     draw(curves, folder / "pairs.png")
 

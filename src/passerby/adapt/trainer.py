@@ -22,7 +22,7 @@ from passerby.pairs.pyramid import Band, Features
 from passerby.pairs.trunk import Trunk
 
 _EMPTY_HEIGHT = 80.0  # pixels of the people who are looked for in empty photos
-_LEAD = 0.2  # `even` on a network's features
+_LEAD = 0.0  # `even` on a network's features
 _SAMPLES = 16  # pictures of each designed pattern, to learn a projection from
 
 Picture = tuple[Image, Floats, Floats]  # with its people and its bystanders

@@ -24,7 +24,7 @@ from passerby.tracks import Footage, Tracks
 from passerby.video.source import Source
 
 _EVENS, _HANDICAPS = (-0.4, -0.55, -0.7, -0.85), (0.3, 0.6, 0.9)
-_LEADS = (0.0, 0.2, 0.4)  # the values of `even` on a network's features
+_LEADS = (-0.3, -0.15, 0.0)  # the values of `even` on a network's features
 # Without pictures the tracker would judge the camera's motion from boxes, and a crowd can mislead it.
 _FIXED_CAMERA = Settings(jolt=math.inf, unrest=math.inf)
 

@@ -16,10 +16,11 @@ from passerby.pairs.trunk import BASIS, CHANNELS, WINDOW, windows
 from passerby.people import People
 from passerby.tracking.sightings import overlap
 
-_FOUND = 0.3  # the score of a person who is looked around, and who needs no stand-in
+_FOUND = 0.3  # the score of a person who needs no stand-in
+_HOST = 0.6  # and of one who is searched around. Around a false alarm, a pair fits as well as one person
 # IoU at which a pair's other person is merely the one whom it was searched around, or is someone else.
 _SAME_PERSON, _SOMEONE_ELSE = 0.7, 0.3
-_SLOPE, _TOP_SCORE = 0.5, 0.6  # a score rises from _FOUND with each unit of lead, up to that
+_SLOPE = 0.5  # by which a score rises from _FOUND with each unit of lead, up to _HOST
 
 
 class Behind:
@@ -35,15 +36,14 @@ class Behind:
         self._basis, self._even, self._search = model.basis, model.even, Search(model.components, None)
 
     def __call__(self, output: Output, people: People) -> People | None:
-        """Those to add to the network's `people`, with the same columns, if there are any."""
+        """Those to add to the network's `people`, who are listed surest first; None if there are none."""
         assert output.trunk is not None
-        found = np.flatnonzero(people.scores >= _FOUND)
-        if not len(found):
+        if not (hosts := int(np.count_nonzero(people.scores >= _HOST))):
             return None
-        boxes = people.boxes[found].astype(float)
-        level, cells, origins = windows(output.trunk, self._basis, boxes)
+        boxes = people.boxes[people.scores >= _FOUND].astype(float)
+        level, cells, origins = windows(output.trunk, self._basis, boxes[:hosts])
         scores, responses = self._search.scan(level)
-        leads, places = _best_pairs(scores, self._search.types, len(boxes))
+        leads, places = _best_pairs(scores, self._search.types, hosts)
         panes = np.flatnonzero(leads > self._even)
         if not len(panes):
             return None
@@ -55,8 +55,8 @@ class Behind:
         new = _keep_new(pairs, panes, boxes, STRIDE * output.trunk.shape[1])
         if not new.any():
             return None
-        rated = np.minimum(_FOUND + _SLOPE * (leads[panes[new]] - self._even), _TOP_SCORE)
-        return _with_joints(output.fields, pairs[new, 1], rated, people[found[panes[new]]])
+        rated = np.minimum(_FOUND + _SLOPE * (leads[panes[new]] - self._even), _HOST)
+        return _with_joints(output.fields, pairs[new, 1], rated, people[panes[new]])
 
 
 @kernel
