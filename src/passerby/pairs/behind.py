@@ -99,7 +99,8 @@ def _with_joints(fields: Fields, boxes: Floats, scores: Floats, hosts: People) -
     # The hosts go first, so that their own peaks count as taken.
     both = np.concatenate([hosts.boxes, boxes])
     guesses = np.concatenate([hosts.joints, upright_joints(boxes)]).reshape(len(both), -1)
-    joints, joint_scores, hidden = (c[len(boxes) :] for c in group_joints(fields, both, both, guesses, None))
+    joints, joint_scores, hidden = group_joints(fields, both, both, guesses, None)
+    joints, joint_scores, hidden = joints[len(hosts) :], joint_scores[len(hosts) :], hidden[len(hosts) :]
     within = ((joints >= hosts.boxes[:, None, :2]) & (joints <= hosts.boxes[:, None, 2:])).all(axis=2)
     return People(
         boxes=boxes,

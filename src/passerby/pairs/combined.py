@@ -30,7 +30,7 @@ class Detector(detector.Detector):
     Args:
         model: a file from `passerby train` or `passerby adapt`; by default the one in the package.
         threads: for the network; by default one for each core.
-        exact: run in floating point, which is slower than 8 bits.
+        exact: run in floating point and on the whole of every frame, which is slower.
     """
 
     def __init__(
@@ -77,8 +77,8 @@ class Detector(detector.Detector):
 
     def _with_those_set_aside(self, own: People, photo: ArrayLike) -> People:
         added = self._set_aside
-        better = own.scores >= added.scores[:, None]
-        added = added[~(better & (iou_matrix(added.boxes, own.boxes) > SAME_PERSON)).any(axis=1)]
+        overlaps = iou_matrix(added.boxes, own.boxes) * (own.scores >= added.scores[:, None])
+        added = added[overlaps.max(axis=1, initial=0) <= SAME_PERSON]
         added = replace(added, appearance=describe(to_rgb(photo), added.boxes, added.joints, added.hidden))
         people = People.concatenate([own, added])
         return people[np.argsort(-people.scores, kind="stable")]

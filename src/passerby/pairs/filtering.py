@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from passerby.arrays import Floats, Ints
-from passerby.compiled import FAST_MATH, inner, kernel
+from passerby.compiled import inner, kernel
 
 REACH = 3  # fine cells that a part may shift each way
 SHIFTS = np.arange(-REACH, REACH + 1)
@@ -40,7 +39,7 @@ class Bank(NamedTuple):
         return Bank(weights, shapes[:, :2].copy(), np.array(biases, np.float32))
 
 
-@njit(cache=True, fastmath=FAST_MATH)
+@kernel
 def correlate(cells: Floats, panes: int, weights: Floats, sizes: Ints, biases: Floats) -> Floats:
     """(H, W, N) responses of a `Bank`'s filters with their top left corner at each of (H, W, C) cells.
 
@@ -85,7 +84,7 @@ def shift_costs(springs: Floats) -> Floats:
     return np.ascontiguousarray((springs @ [SHIFTS, SHIFTS**2]).transpose(1, 2, 0), np.float32)
 
 
-@njit(cache=True, fastmath=FAST_MATH)
+@kernel
 def distance_transform(responses: Floats, costs: Floats) -> Floats:
     """(H, W, N) each part's best response less its shift's cost, for an anchor at each coarse cell.
 
@@ -119,12 +118,14 @@ def _reaching(at: int, length: int) -> range:
 def add_parts(scores: Floats, best: Floats, anchors: Ints, firsts: Ints) -> None:
     """Add their parts' transformed responses to the (H, W, V) scores of the roots that fit.
 
-    Root v owns the parts from `firsts[v]` to `firsts[v + 1]`, and their anchors lie within it.
+    Root v owns the parts from `firsts[v]` to `firsts[v + 1]`.
     """
+    height, width, _ = scores.shape
     for y, x, v in np.ndindex(scores.shape):
         if scores[y, x, v] > FITS:
             for k in range(firsts[v], firsts[v + 1]):
-                scores[y, x, v] += best[y + anchors[k, 1], x + anchors[k, 0], k]
+                if y + anchors[k, 1] < height and x + anchors[k, 0] < width:
+                    scores[y, x, v] += best[y + anchors[k, 1], x + anchors[k, 0], k]
 
 
 @inner

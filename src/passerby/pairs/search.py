@@ -131,8 +131,8 @@ class Placements:
         parts = np.reshape([level.fine[j : j + PART, i : i + PART] for i, j in corners], view.parts.shape)
         if self._is_mirrored(m):
             root, parts = root[:, ::-1, self.search.mirror], parts[:, :, ::-1, self.search.mirror]
-            shifts = shifts * [-1, 1]
-        return pack(root, parts, -np.stack([shifts, shifts**2], axis=-1), BIAS_FEATURE)
+            shifts[:, 0] *= -1
+        return pack(root, parts, -np.stack([shifts, shifts**2], axis=-1, dtype=float), BIAS_FEATURE)
 
     def from_component(self, m: int, boxes: Floats) -> tuple[Ints, Floats]:
         """A placement's (P, 2) shifts, and (K, 4) boxes of pixels, as its unmirrored component sees them."""
@@ -141,7 +141,7 @@ class Placements:
         cells = (boxes.reshape(-1, 2, 2) - level.origin) / level.cell - self.corner[m]
         if self._is_mirrored(m):
             cells[..., 0] = self.search.views[self.view[m]].root.shape[1] - cells[:, ::-1, 0]
-            shifts = shifts * [-1, 1]
+            shifts[:, 0] *= -1
         return shifts, cells.reshape(-1, 4)
 
     def _is_mirrored(self, m: int) -> bool:

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from passerby.arrays import Floats, Image, Ints
 from passerby.boxes import feet, iou
-from passerby.compiled import FAST_MATH
+from passerby.compiled import kernel
 from passerby.detection.decode import decode
 from passerby.detection.fields import STRIDE
 from passerby.detection.runtime import Output, Runner
@@ -101,7 +100,7 @@ def _maps(trunk: Floats, basis: Floats, cells: Floats, origins: Floats, size: In
     return _resampled(trunk, basis, cells / (2 * STRIDE), origins / STRIDE, columns, rows)
 
 
-@njit(cache=True, fastmath=FAST_MATH)
+@kernel
 def _resampled(
     trunk: Floats, basis: Floats, steps: Floats, origins: Floats, columns: int, rows: int
 ) -> tuple[Floats, Floats]:
