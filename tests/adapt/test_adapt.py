@@ -16,7 +16,7 @@ import passerby
 from passerby import stopping
 from passerby.adapt import adapt, clock, excerpts
 from passerby.adapt.exams import RenderedExam
-from passerby.adapt.learning import Effort
+from passerby.adapt.learning import POLICIES, Effort
 from passerby.adapt.site import background, visit
 from passerby.adapt.staging import Stage
 from passerby.boxes import BoxRows, to_ltwh
@@ -94,7 +94,7 @@ def test_labels_teach_a_model_that_track_and_train_take(crowd, tmp_path):
 
 def test_without_a_gain_the_model_is_the_one_it_started_from(crowd, tmp_path, monkeypatch):
     monkeypatch.setattr("passerby.training.heads.RATE", 1.0)  # wrecks the heads
-    monkeypatch.setattr("passerby.adapt.learning._CAUTIONS", [99.0])  # silences the pairs
+    monkeypatch.setitem(POLICIES, False, POLICIES[False]._replace(evens=[99.0]))  # silences the pairs
     lines = []
     result = quickly(crowd.unlabelled, tmp_path / "hall.onnx", steps=8, tell=lines.append)
     assert not result.gained and result.before == result.after and "MODA on renders" in result.before

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,12 +30,27 @@ from passerby.training.cells import Cells
 from passerby.training.heads import Tuner
 from passerby.video.pictures import resize
 
-LEAST_GAIN = 0.3  # points; less is as likely chance
 _MOMENTS = (-0.2, 0.2)  # seconds; a scene's second picture costs a third of its first
 _BATCH = 1024  # cells
-_REAL_SHARES = {True: 0.75, False: 0.5}  # of a batch, with labels and without
-_CAUTIONS = (0.0, 0.4)  # added to the pair components' `even`
 _TILE, _TILE_PERSON = 300, 85  # pixels of a piece of background for the studio, and of a person there
+
+
+class Policy(NamedTuple):
+    """What depends on whether there are labels.
+
+    Attributes:
+        least_gain: the points for which a change is kept; less is as likely chance.
+        real_share: of each batch.
+        evens: the values of the pair components' `even` that are tried; higher is more cautious.
+    """
+
+    least_gain: float
+    real_share: float
+    evens: tuple[float, ...]
+
+
+# Renders flatter bold pair components, which in real crowds add more false people than true ones.
+POLICIES = {True: Policy(0.3, 0.75, (0.0, 0.4)), False: Policy(1.0, 0.5, (0.6,))}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +118,7 @@ class Learner:
         self._site, self._progress, self._effort = site, progress, effort
         self._original, self._threads, self._show, self._tell = progress.model, threads, show, tell
         self._files = (scratch / f"{n}.onnx" for n in count())
-        self._random, self._round = np.random.default_rng(0), 0
+        self._random, self._round, self._policy = np.random.default_rng(0), 0, POLICIES[site.labelled]
         self._teacher = Teacher(site, progress.model, threads)
         self._exam: LabelledExam | RenderedExam = (
             LabelledExam(site, threads) if site.labelled else RenderedExam(site, progress.model, threads)
@@ -128,12 +144,8 @@ class Learner:
             self._round += 1
             standing, began = progress.model, clock.spent
             failures = self._failures()
-            found = Occlusions.concatenate(
-                [
-                    occlusions(*f, self._site.camera, s.studied.fps)
-                    for f, s in zip(failures, self._site.shots, strict=True)
-                ]
-            )
+            camera, fps = self._site.camera, self._site.shots[0].studied.fps
+            found = Occlusions.concatenate([occlusions(*failure, camera, fps) for failure in failures])
             known = [pattern for pattern, *_ in progress.patterns]
             pattern = dominant(found, known, f"mined {self._round}", self._effort.pictures)
             if pattern is None and known:
@@ -150,7 +162,7 @@ class Learner:
                 return
             if clock.left < 0.5 * (clock.spent - began):
                 return
-        progress.ending = "that is the most rounds"
+        progress.ending = "it had done all its rounds"
 
     def _failures(self) -> list[tuple[BoxRows, Bools]]:
         """For each shot, its people and which of their rows the best model's tracks fail on."""
@@ -195,7 +207,7 @@ class Learner:
 
     def _try_heads(self, clock: Clock) -> None:
         best, steps, time = self._progress.model, self._effort.steps, Clock(0.2 * clock.left)
-        real = round(_REAL_SHARES[self._site.labelled] * _BATCH)
+        real = round(self._policy.real_share * _BATCH)
         sets = [(cells, real) for cells in self._real] + [(self._rendered[0], _BATCH - real)]
         tuner = Tuner(best, sets, seed=self._round)
         for step in range(steps):
@@ -225,9 +237,9 @@ class Learner:
             self._tell(f"Round {self._round}, pair components: not tried, as {why}")
             return
         self._for_pairs.append(pattern)
-        files = list(islice(self._files, len(_CAUTIONS)))
-        for file, caution in zip(files, _CAUTIONS, strict=True):
-            write_with_network(file, replace(pairs, even=pairs.even + caution), self._progress.model)
+        files = list(islice(self._files, len(self._policy.evens)))
+        for file, even in zip(files, self._policy.evens, strict=True):
+            write_with_network(file, replace(pairs, even=even), self._progress.model)
         self._judge("pair components", files)
 
     def _judge(self, change: str, files: Sequence[Path]) -> None:
@@ -236,7 +248,8 @@ class Learner:
         assert progress.marks is not None
         first, standing = progress.marks
         marks, file = max(((self._marks(f), f) for f in files), key=lambda m: (not m[0].fault, m[0].score))
-        fault = marks.fault or ("" if marks.score >= standing.score + LEAST_GAIN else "no clear gain")
+        gained = marks.score >= standing.score + self._policy.least_gain
+        fault = marks.fault or ("" if gained else "no clear gain")
         if not fault:
             progress.model, progress.marks = file, (first, marks)
         progress.attempts.append(Attempt(self._round, change, standing.score, marks.score, fault))

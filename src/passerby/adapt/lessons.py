@@ -12,7 +12,7 @@ from passerby.adapt.mining import CONFIDENT, rows_of, trusted
 from passerby.adapt.site import Shot, Site, people_in
 from passerby.adapt.staging import Render
 from passerby.arrays import Bools, Floats, Image
-from passerby.boxes import BoxRows, coverage_matrix, from_ltwh, iou_matrix, longest_sides
+from passerby.boxes import BoxRows, coverage_matrix, from_ltwh, iou_matrix
 from passerby.detection.decode import _find_people
 from passerby.detection.fields import JOINT_COUNT, STRIDE
 from passerby.detection.labels import Labels
@@ -132,7 +132,9 @@ def _unexplained(frame: Frame, background: Image, boxes: Floats) -> Floats:
 
 
 def _suits(boxes: Floats) -> Bools:
-    return (longest_sides(boxes) >= _HEIGHTS[0]) & (longest_sides(boxes) <= _HEIGHTS[1])
+    """Whose size is one to teach. A label may be a mere line."""
+    sides = boxes[:, 2:] - boxes[:, :2]
+    return (sides.min(axis=1) > 1) & (sides.max(axis=1) >= _HEIGHTS[0]) & (sides.max(axis=1) <= _HEIGHTS[1])
 
 
 def _on_body(u: Floats, v: Floats) -> Bools:

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from passerby.adapt.learning import LEAST_GAIN, Progress
+from passerby.adapt.learning import POLICIES, Progress
 from passerby.adapt.mining import Occlusions
 from passerby.adapt.site import Site
 from passerby.adapt.staging import Render
@@ -95,7 +95,7 @@ def write_page(path: Path, site: Site, progress: Progress, model: Path) -> None:
 <section><h2>Before and after</h2>{_table(("Held back", "Before", "After"), figures)}
 <p class="quiet">{caveat}</p></section>
 <section><h2>Rounds</h2>{_table(("Change", "Without", "With", "Verdict"), attempts)}
-<p class="quiet">A change is kept if it gains {LEAST_GAIN} points or more.</p></section>
+<p class="quiet">Kept from a gain of {POLICIES[site.labelled].least_gain} up.</p></section>
 </div>
 {"".join(_pattern(*mined) for mined in progress.patterns)}
 <div class="pair"><section><h2>The empty background</h2>
