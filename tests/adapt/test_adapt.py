@@ -17,6 +17,7 @@ from passerby import stopping
 from passerby.adapt import adapt, clock, excerpts
 from passerby.adapt.exams import RenderedExam
 from passerby.adapt.learning import POLICIES, Effort
+from passerby.adapt.lessons import Teacher
 from passerby.adapt.site import background, visit
 from passerby.adapt.staging import Stage
 from passerby.boxes import BoxRows, to_ltwh
@@ -140,6 +141,18 @@ def test_without_labels_a_model_must_keep_real_people_and_invent_none(site, tmp_
     marks = exam.marks(tmp_path / "model.onnx")
     assert fault in marks.fault and bool(marks.fault) == bool(fault)
     assert fault or marks.score > 30
+
+
+def test_someone_untracked_is_background_only_if_they_are_part_of_it(site, crowd, tmp_path):
+    cv2.imwrite(str(tmp_path / "0.bmp"), crowd.images[0][..., ::-1])
+    shot = site.shots[0]
+    shot = replace(shot, studied=excerpts.Excerpt(tmp_path, FPS, 1, None), tracks=shot.tracks[:0])
+    taught = {}
+    for name, empty in (("walkers", SCENERY), ("statues", crowd.images[0])):
+        (cells,) = Teacher(replace(site, shots=[replace(shot, background=empty)]), SHIPPED, 1).real()
+        assert not cells.targets[:, 0].any()
+        taught[name] = np.count_nonzero(cells.weights[:, 0] == 1)  # cells at which the network sees someone
+    assert taught["statues"] > 20 and taught["walkers"] < taught["statues"] / 5
 
 
 def test_the_background_has_no_people_not_even_one_who_never_moves(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from passerby import PasserbyError, People, Tracks
-from passerby.adapt.mining import dominant, filled_gaps, misses, occlusions
+from passerby.adapt.mining import dominant, filled_gaps, misses, occlusions, trusted
 from passerby.boxes import BoxRows
 from passerby.tracks import Footage
 from passerby.world.filming import aimed
@@ -66,6 +66,12 @@ def test_known_patterns_are_passed_over_until_none_is_left(found):
     assert second.places[:, 1].mean(axis=0) == pytest.approx([0.1, 2.5], abs=0.05)
     assert second.headings.mean(axis=0) == pytest.approx([np.pi / 2] * 2, abs=0.1)
     assert dominant(found, [first, second], "third") is None
+
+
+def test_a_faint_track_is_trusted_only_while_it_moves(truth):
+    sure = tracks_of(truth)
+    faint = replace(sure, people=replace(sure.people, scores=np.full(len(sure), 0.4)))
+    assert trusted(sure).all() and (trusted(faint) == (faint.ids != 6)).all()
 
 
 def test_a_faultless_tracker_gives_no_pattern(truth):

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from passerby.adapt.mining import CONFIDENT, rows_of, trusted
+from passerby.adapt.mining import rows_of, trusted
 from passerby.adapt.site import Shot, Site, people_in
 from passerby.adapt.staging import Render
 from passerby.arrays import Bools, Floats, Image
-from passerby.boxes import BoxRows, coverage_matrix, from_ltwh, iou_matrix
+from passerby.boxes import BoxRows, from_ltwh, iou_matrix
 from passerby.detection.decode import _find_people
 from passerby.detection.fields import JOINT_COUNT, STRIDE
 from passerby.detection.labels import Labels
@@ -27,8 +27,6 @@ from passerby.video.source import Frame
 _MOST_CELLS, _MOST_FRAMES = 3e6, 300  # of real frames, in all
 _SAME = 0.4  # IoU of a detection with the box that it is taken for
 _PLAIN_VIEW = 0.6  # the visible share of someone who is taught on the tracker's word alone
-_HUNCH = 0.1  # the score of a detection that may be someone whom no track has
-_APART = 0.3  # the share of it that a track's box may cover, if so
 _CHANGE, _REACH = 25, 9  # grey levels that differ from the background, and pixels that join such places
 _ZOOM = 0.08  # by which the detector's own choice of scale may differ
 _HEIGHTS = 0.3 * SHORTEST, 1.5 * TALLEST  # pixels of the people that one scale is asked to find
@@ -67,7 +65,7 @@ class Teacher:
 
     def _shot(self, shot: Shot, count: int) -> Iterator[Cells]:
         truth, tracks = shot.studied.truth, shot.tracks
-        rows = replace(rows_of(tracks), counted=trusted(tracks)) if truth is None else people_in(truth)
+        rows = rows_of(tracks)[trusted(tracks)] if truth is None else people_in(truth)
         for frame in shot.studied.frames(count):
             here = rows[rows.frame == frame.index]
             if truth is not None and not len(here):  # perhaps empty, perhaps passed over by whoever labelled
@@ -94,15 +92,11 @@ def real_labels(output: Output, rows: BoxRows, size: Sequence[int], true: bool) 
 
     Args:
         rows: whole bodies, in the pixels of the pass, whose picture has this `size`.
-        true: they are labels. Of the tracker's rows, those that the network saw or that are in plain view
-            are taught, along with all its confident detections; its hunches are left alone.
+        true: they are labels. Of the tracker's rows, only those that the network saw or that are in plain
+            view are taught. What else it saw is background, unless the caller knows better.
     """
     scores, visible, whole, joints = _find_people(output.fields.centre[0], output.fields.body)
-    boxes, counted = rows.boxes, rows.counted
-    assert counted is not None
-    if not true:
-        untracked = whole[(iou_matrix(whole, boxes).max(axis=1, initial=0) < _SAME) & (scores >= CONFIDENT)]
-        boxes, counted = np.vstack([boxes, untracked]), np.append(counted, np.ones(len(untracked), bool))
+    boxes, counted = rows.boxes, True if rows.counted is None else rows.counted
     overlaps = iou_matrix(boxes, whole)
     worth = np.where(overlaps >= _SAME, overlaps + scores / 2, 0)
     matches = np.array(linear_sum_assignment(worth, maximize=True))
@@ -114,9 +108,8 @@ def real_labels(output: Output, rows: BoxRows, size: Sequence[int], true: bool) 
     seen, judged = np.isin(np.arange(len(boxes)), found), counted & _suits(boxes)
     if true:
         return labels[judged & (seen | (shown >= FAINTEST))], boxes[~judged]
-    hunches = (scores >= _HUNCH) & (coverage_matrix(visible, boxes).max(axis=1, initial=0) < _APART)
     taught = judged & (seen | (shown >= _PLAIN_VIEW))
-    return labels[taught], np.vstack([boxes[~taught], visible[hunches]])
+    return labels[taught], boxes[~taught]
 
 
 def _unexplained(frame: Frame, background: Image, boxes: Floats) -> Floats:
