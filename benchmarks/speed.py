@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--peer PYTHON] [--runs 3] [--model MODEL] [--exact]
 
-The peer needs `ultralytics`, which is AGPL and no dependency of passerby; PYTHON is an interpreter that has it.
+The peer needs `ultralytics`, which is AGPL and no dependency of passerby; PYTHON should have it.
 The videos are read from PASSERBY_DATA (by default ../shared). Times are medians of whole processes.
 """
 
@@ -87,9 +87,7 @@ class Race:
             return float(subprocess.check_output(command).split()[-1])
 
         our, their = alternating(self.options.runs, lambda: alternating(PASSES, ours)[0], theirs)
-        print(
-            f"One pass with decoding: {1e3 * our:.1f} ms against {1e3 * their:.1f} ms, {their / our:.1f} times"
-        )
+        print(f"One pass: {1e3 * our:.1f} ms against {1e3 * their:.1f} ms, {their / our:.1f} times")
 
     def loss(self):
         labelled = [folder for folder in self.folders if (folder / "gt" / "gt.txt").exists()]

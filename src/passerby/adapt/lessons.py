@@ -13,7 +13,7 @@ from passerby.adapt.site import Shot, Site, people_in
 from passerby.adapt.staging import Render
 from passerby.arrays import Bools, Floats, Image
 from passerby.boxes import BoxRows, from_ltwh, iou_matrix
-from passerby.detection.decode import _find_people
+from passerby.detection.decode import find_people
 from passerby.detection.fields import JOINT_COUNT, STRIDE
 from passerby.detection.labels import Labels
 from passerby.detection.margin import tightened
@@ -95,7 +95,7 @@ def real_labels(output: Output, rows: BoxRows, size: Sequence[int], true: bool) 
         true: they are labels. Of the tracker's rows, only those that the network saw or that are in plain
             view are taught. What else it saw is background, unless the caller knows better.
     """
-    scores, visible, whole, joints = _find_people(output.fields.centre[0], output.fields.body)
+    scores, visible, whole, joints = find_people(output.fields.centre[0], output.fields.body)
     boxes, counted = rows.boxes, True if rows.counted is None else rows.counted
     overlaps = iou_matrix(boxes, whole)
     worth = np.where(overlaps >= _SAME, overlaps + scores / 2, 0)

@@ -31,7 +31,7 @@ def decode(fields: Fields, interval: float | None = None, earlier: Earlier | Non
     They have `motion` if `interval` gives the seconds since the clip's previous frame, and what was found
     in that frame, `earlier`, helps to join their limbs.
     """
-    scores, visible, whole, guesses = _find_people(fields.centre[0], fields.body)
+    scores, visible, whole, guesses = find_people(fields.centre[0], fields.body)
     joints, joint_scores, hidden = group_joints(fields, visible, whole, guesses, earlier)
     motion = -_ways_back(fields.motion, joints) / interval if interval else None
     return People(
@@ -63,14 +63,15 @@ def _overlap(a: tuple[float, float, float, float], b: tuple[float, float, float,
     return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
 
 
-def _find_people(centre: Floats, body: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def find_people(centre: Floats, body: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Each person's score, visible box, whole box and guessed joints, averaged over the cells that agree."""
     centre = np.ascontiguousarray(centre, np.float32)
     cells = np.flatnonzero(centre >= LOWEST_SCORE)
     cells = cells[np.argsort(-centre.ravel()[cells], kind="stable")]
     found = np.empty((len(cells), len(body)))
     count = _gather(centre, by_cell(body), cells, np.empty((len(cells), 4)), found)
-    return centre.ravel()[cells[:count]], *np.split(found[:count], [WHOLE_BOX, OFFSETS], axis=1)
+    visible, whole, guesses = np.split(found[:count], [WHOLE_BOX, OFFSETS], axis=1)
+    return centre.ravel()[cells[:count]], visible, whole, guesses
 
 
 @kernel

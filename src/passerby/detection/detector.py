@@ -22,7 +22,7 @@ from passerby.detection.memory import Memory
 from passerby.detection.model import SHIPPED
 from passerby.detection.runtime import Output, Runner
 from passerby.detection.scales import SURE, discounted, merge, survey_scales, working_scales
-from passerby.detection.scenery import doubted, scenery_of
+from passerby.detection.scenery import doubted, not_blank, scenery_of
 from passerby.detection.windows import Windows
 from passerby.people import People
 from passerby.video.pictures import to_rgb
@@ -48,7 +48,7 @@ class Detector:
     ) -> None:
         self.model = SHIPPED if model is None else Path(model)
         self._run = Runner(self.model, threads, exact, trunk=self._needs_trunk)
-        self.record = self._run.record
+        self.record, self.threads = self._run.record, self._run.threads
         self._surveys: deque[tuple[Floats, Image]] = deque(maxlen=SURVEYS_KEPT)  # heights and a thumbnail
         self._scenery: Image | None = None
         self._size = (0, 0)
@@ -62,7 +62,7 @@ class Detector:
         """The people in the next frame of a video, or in an RGB array, which is a photo without history."""
         if not isinstance(picture, Frame):
             photo = Frame.of(to_rgb(picture))
-            return _described(looked_at_closely(self._glance(photo), photo.image, self._run), photo.image)
+            return _described(self._second_look(self._glance(photo), photo.image), photo.image)
         if picture.cut or picture.size != self._size or picture.time < self._time:  # another scene
             self.survey([picture])
         if self._next_survey is None:
@@ -98,21 +98,18 @@ class Detector:
 
     def _note(self, frames: Iterable[Frame]) -> None:
         for frame in frames:
-            self._surveys.append((self._heights(frame), frame.thumbnail))
+            self._surveys.append((self._heights(self._glance(frame)), frame.thumbnail))
             self._size = frame.size
         if self._surveys:
             heights, thumbnails = zip(*self._surveys, strict=True)
-            scales, self._scenery = (
-                working_scales(np.concatenate(heights), self._size),
-                scenery_of(thumbnails),
-            )
+            self._scenery = scenery_of(thumbnails)
+            scales = working_scales(np.concatenate(heights), self._size)
             # A new resolution makes the time linker forget, so a small change is not worth it.
             if len(scales) != len(self._scales) or not np.allclose(scales, self._scales, rtol=0.2):
                 self._scales = scales
                 self._forget()
 
-    def _heights(self, frame: Frame) -> Floats:
-        people = self._glance(frame)
+    def _heights(self, people: People) -> Floats:
         # A faint person is a better guide than nobody.
         boxes = people.boxes[people.scores >= min(SURE, 0.7 * people.scores.max(initial=0))]
         return longest_sides(boxes)
@@ -122,13 +119,19 @@ class Detector:
         scales = survey_scales(frame.size)
         images = [_scaled(frame, scale) for scale in scales]
         passes = zip(images, self._run.each([(image, ()) for image in images]), strict=True)
-        return merge([_in_frame(self._decoded(output), image, frame) for image, output in passes], scales)
+        return merge(
+            [_in_frame(not_blank(self._decoded(output), image), image, frame) for image, output in passes],
+            scales,
+        )
+
+    def _second_look(self, people: People, photo: Image) -> People:
+        return looked_at_closely(people, photo, self._run)
 
     def _follow(self, frame: Frame, scale: float, memory: Memory, windows: Windows) -> People:
         image = _scaled(frame, scale)
         past, interval, earlier = memory.recall(frame.time) or ([], None, None)
         output = self._run(image, past) if self._exact else windows(image, past, frame.time)
-        people = self._decoded(output, interval, earlier)
+        people = not_blank(self._decoded(output, interval, earlier), image)
         people = doubted(people, image.shape[1::-1], frame.thumbnail, self._scenery)
         windows.watch(people)
         memory.add(frame.time, output.memory, Earlier.of(people, output.fields))

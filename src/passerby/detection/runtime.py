@@ -61,7 +61,7 @@ class Runner:
         self._narrow = not exact and CUDA not in self._providers
         usual = self._narrow and not trunk and model == SHIPPED
         self._graph = _usual_graph() if usual else _graph(model, self._narrow, trunk)
-        self._threads = threads or os.cpu_count() or 1
+        self.threads = threads or os.cpu_count() or 1
         self._session = open_session(self._graph, threads, self._providers)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.record = record_in(self.metadata, model)
@@ -74,7 +74,7 @@ class Runner:
     def each(self, tasks: Sequence[Task]) -> list[Output]:
         """The passes of several pictures. Small ones are far quicker on a thread each than on all."""
         sizes = [image.size for image, _ in tasks]
-        if self._threads == 1 or max(sizes, default=0) >= _LIONS_SHARE * sum(sizes):
+        if self.threads == 1 or max(sizes, default=0) >= _LIONS_SHARE * sum(sizes):
             return [self(*task) for task in tasks]
         session, pool = self._side_by_side
         largest_first = sorted(range(len(tasks)), key=lambda k: -sizes[k])
@@ -83,7 +83,7 @@ class Runner:
 
     @cached_property
     def _side_by_side(self) -> tuple[onnxruntime.InferenceSession, ThreadPoolExecutor]:
-        return open_session(self._graph, 1, self._providers), ThreadPoolExecutor(self._threads)
+        return open_session(self._graph, 1, self._providers), ThreadPoolExecutor(self.threads)
 
     def _pass(
         self, session: onnxruntime.InferenceSession, image: Image, past: Sequence[np.ndarray]

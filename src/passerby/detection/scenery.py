@@ -1,4 +1,4 @@
-"""Doubting a person who is, pixel for pixel, part of the scenery: a coat on the grass, or a bollard."""
+"""False alarms that the pixels give away: a coat on the grass, a bollard, or a figure in a blank picture."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +13,8 @@ FEWEST_PICTURES = 3
 UNLIKE = 10  # grey levels
 ALIVE = 0.03  # of a box; so much differs even if someone stands still, or only their head shows
 CLEAR_JOINTS = 0.5  # the mean score of the joints of a person in plain view
+FLAT = 5  # levels, within which nine tenths of a blank box lie
+_GRID = np.stack(np.meshgrid(*[np.linspace(0.05, 0.95, 10)] * 2), axis=-1).reshape(-1, 2)
 
 
 def scenery_of(thumbnails: Sequence[Image]) -> Image | None:
@@ -37,3 +39,13 @@ def doubted(people: People, size: tuple[int, ...], thumbnail: Image, scenery: Im
     unlike = (sums[y2, x2] - sums[y1, x2] - sums[y2, x1] + sums[y1, x1]) / np.maximum(areas, 1)
     proved = (people.scores * np.minimum(people.joint_scores.mean(axis=1) / CLEAR_JOINTS, 1)) ** 2
     return replace(people, scores=proved + (people.scores - proved) * np.minimum(unlike / ALIVE, 1))
+
+
+def not_blank(people: People, image: Image) -> People:
+    """The network can take the edges of a flat picture for someone very near."""
+    boxes = people.boxes.clip(0, np.tile(image.shape[1::-1], 2) - 1)[:, None]
+    columns, rows = np.moveaxis(
+        (boxes[..., :2] + _GRID * (boxes[..., 2:] - boxes[..., :2])).astype(int), -1, 0
+    )
+    levels = np.sort(image[rows, columns], axis=1)
+    return people[(levels[:, -5] - levels[:, 4]).max(axis=1) > FLAT]

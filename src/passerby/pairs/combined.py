@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from passerby.appearance import describe
+from passerby.arrays import Floats, Image
 from passerby.boxes import iou_matrix
 from passerby.detection import detector
 from passerby.detection.closeups import SAME_PERSON
@@ -17,7 +16,6 @@ from passerby.detection.grouping import Earlier
 from passerby.detection.runtime import Output
 from passerby.pairs.attachment import KEY
 from passerby.people import People
-from passerby.video.pictures import to_rgb
 from passerby.video.source import Frame
 
 if TYPE_CHECKING:
@@ -52,8 +50,6 @@ class Detector(detector.Detector):
         people = super().__call__(picture)
         if self._behind is None:
             return people
-        if not isinstance(picture, Frame):
-            people = self._with_those_set_aside(people, picture)
         return People.adopt({name: column for name, column in people.columns().items() if name != "seen"})
 
     def _decoded(
@@ -67,18 +63,14 @@ class Detector(detector.Detector):
         people = People.concatenate([own, added]) if added else own
         return People.adopt({**people.columns(), "seen": np.arange(len(people)) < len(own)})
 
-    def _glance(self, frame: Frame) -> People:
-        """The network's own people. A photo's close looks would not find the others again, and drop them."""
-        people = super()._glance(frame)
-        if people.seen is None:
-            return people
-        self._set_aside = people[~people.seen]
-        return people[people.seen]
+    def _heights(self, people: People) -> Floats:
+        return super()._heights(people if people.seen is None else people[people.seen])
 
-    def _with_those_set_aside(self, own: People, photo: ArrayLike) -> People:
-        added = self._set_aside
+    def _second_look(self, people: People, photo: Image) -> People:
+        """Only at the network's own people: it would not find the others again, and drop them."""
+        if people.seen is None:
+            return super()._second_look(people, photo)
+        own, added = super()._second_look(people[people.seen], photo), people[~people.seen]
         overlaps = iou_matrix(added.boxes, own.boxes) * (own.scores >= added.scores[:, None])
-        added = added[overlaps.max(axis=1, initial=0) <= SAME_PERSON]
-        added = replace(added, appearance=describe(to_rgb(photo), added.boxes, added.joints, added.hidden))
-        people = People.concatenate([own, added])
+        people = People.concatenate([own, added[overlaps.max(axis=1, initial=0) <= SAME_PERSON]])
         return people[np.argsort(-people.scores, kind="stable")]
