@@ -68,10 +68,10 @@ def test_known_patterns_are_passed_over_until_none_is_left(found):
     assert dominant(found, [first, second], "third") is None
 
 
-def test_a_faint_track_is_trusted_only_while_it_moves(truth):
+def test_a_faint_track_is_trusted_only_while_it_moves_across_the_picture(truth):
     sure = tracks_of(truth)
     faint = replace(sure, people=replace(sure.people, scores=np.full(len(sure), 0.4)))
-    assert trusted(sure).all() and (trusted(faint) == (faint.ids != 6)).all()
+    assert trusted(sure).all() and (trusted(faint) == (faint.ids < 4)).all()
 
 
 def test_a_faultless_tracker_gives_no_pattern(truth):

@@ -121,7 +121,7 @@ def _unexplained(frame: Frame, background: Image, boxes: Floats) -> Floats:
         boxes * zoom, changed.shape
     )
     grown = cv2.dilate(solid, np.ones((_REACH, _REACH), np.uint8))
-    return from_ltwh(cv2.connectedComponentsWithStats(grown)[2][1:, :4]) / zoom
+    return from_ltwh(cv2.connectedComponentsWithStats(grown)[2][1:, :4].astype(float)) / zoom
 
 
 def _suits(boxes: Floats) -> Bools:
@@ -141,7 +141,7 @@ def _showing(boxes: Floats, size: Sequence[int]) -> tuple[Floats, Floats]:
     points = boxes[:, None, :2] + np.column_stack([_U, _V])[_on_body(_U, _V)] * sides[:, None]
     u, v = np.moveaxis((points[:, :, None] - boxes[:, :2]) / sides, -1, 0)
     hidden = (_on_body(u, v) & (boxes[:, 3] > boxes[:, None, None, 3])).any(axis=2)
-    shown = (~hidden & ((points > 0) & (points < size)).all(axis=2))[..., None]
+    shown = np.expand_dims(~hidden & ((points > 0) & (points < size)).all(axis=2), 2)
     low = np.where(shown, points, np.inf).min(axis=1) - _SPARE * sides
     high = np.where(shown, points, -np.inf).max(axis=1) + _SPARE * sides
     return np.hstack([low, high]), shown.mean(axis=(1, 2))

@@ -53,7 +53,11 @@ def summary(progress: Progress) -> str:
         return f"Nothing was gained ({progress.ending}), so the model is a copy of the one it started from."
     before, after = progress.marks
     name = next(iter(before.figures))
-    return f"Held-back {name} went from {before.score:.1f} to {after.score:.1f}; then {progress.ending}."
+    caveat = (
+        "" if name == "MOTA" else " That is no proof for real people: compare both models on new footage."
+    )
+    gain = f"Held-back {name} went from {before.score:.1f} to {after.score:.1f}"
+    return f"{gain}; then {progress.ending}.{caveat}"
 
 
 def write_page(path: Path, site: Site, progress: Progress, model: Path) -> None:

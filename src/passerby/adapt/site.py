@@ -141,7 +141,7 @@ def _has_people(excerpt: Excerpt, tracks: Tracks) -> bool:
     if excerpt.truth is not None:
         frames = excerpt.truth.frame[excerpt.truth.counted]
         counts += np.histogram(frames, [0, _split(tracks), tracks.footage.frames])[0].tolist()
-    return min(counts) >= _FEWEST_SECONDS * excerpt.fps
+    return bool(min(counts) >= _FEWEST_SECONDS * excerpt.fps)
 
 
 def _estimated(excerpts: Sequence[Tracks]) -> Camera | None:

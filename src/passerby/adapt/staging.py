@@ -83,7 +83,7 @@ class Stage:
         for at in random.choice(self.places, self._people // 2):
             at += random.normal(0, random.choice(_STRAYS), 2)
             axes = sight_axes(at[None], eye_of(self._camera))[0] * [[random.choice([-1, 1])], [1]]
-            pattern = patterns[random.integers(len(patterns))]
+            pattern = patterns[int(random.integers(len(patterns)))]
             n, count = random.integers(len(pattern.places)), 1 if random.random() < _ALONE else 2
             places = at + pattern.places[n, :count] @ axes
             if np.linalg.norm(places[:, None] - taken, axis=2).min(initial=np.inf) < _ELBOW_ROOM:

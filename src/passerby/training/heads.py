@@ -87,8 +87,8 @@ class Tuner:
         squares = self._batch([(cells, _RANGE_CELLS) for cells, _ in self._sets])[0]
         ranges, shares = dict(record.ranges), [export.CLIPPED_SHARE, 1 - export.CLIPPED_SHARE]
         names = [name for name in ranges if name.startswith("/network/person/")]
-        for name, values in zip(names, self._branch.hidden(squares), strict=True):
-            low, high = np.quantile(values.numpy(), shares, method="nearest").tolist()
+        for name, hidden in zip(names, self._branch.hidden(squares), strict=True):
+            low, high = np.quantile(hidden.numpy(), shares, method="nearest").tolist()
             ranges[name] = [min(0.0, low), max(0.0, high)]
         write_model(path, model, replace(record, ranges=ranges, data=[*dict.fromkeys([*record.data, data])]))
 
