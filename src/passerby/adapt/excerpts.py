@@ -104,7 +104,7 @@ def copy(
     step, indices = max(1, round(source.footage.fps / _RATE)), list[int]()
     with clock.share(1):
         # Not `between`, which cannot be stopped while it reads its way to the start.
-        for frame in takewhile(lambda frame: frame.time < span[1], source._from(span[0])):
+        for frame in takewhile(lambda frame: frame.time < span[1], source.from_before(span[0])):
             if frame.time >= span[0] and (not indices or frame.index >= indices[-1] + step):
                 picture = cv2.imencode(".jpg", cv2.cvtColor(frame.image, cv2.COLOR_RGB2BGR), _JPEG)[1]
                 (folder / f"{len(indices)}.jpg").write_bytes(picture.tobytes())
@@ -116,7 +116,7 @@ def copy(
 
 def _seeks(source: Source, seconds: float) -> bool:
     """Whether the middle of footage this long can be reached without reading all before it."""
-    first = next(source._from(seconds / 2), None)
+    first = next(source.from_before(seconds / 2), None)
     return first is not None and first.time > 0
 
 

@@ -109,7 +109,7 @@ class VideoFile(Source):
             time, picture = found
             yield self._frame(index, time, picture)
 
-    def _from(self, start: float) -> Iterator[Frame]:
+    def from_before(self, start: float) -> Iterator[Frame]:
         if self._origin is None or self._evenly_spaced:
             return self.frames()
         return (self._frame(round(time * self._rate), time, picture) for time, picture in self._sought(start))

@@ -54,7 +54,7 @@ class FrameFolder(Source):
         picks = sorted({int((n + 0.5) * total / count) for n in range(count)})
         return self._frames(self._pictures[n] for n in picks)
 
-    def _from(self, start: float) -> Iterator[Frame]:
+    def from_before(self, start: float) -> Iterator[Frame]:
         return self._frames(pair for pair in self._pictures if pair[0] + 1 > start * self.footage.fps)
 
     def _frames(self, pictures: Iterable[tuple[int, Path]]) -> Iterator[Frame]:

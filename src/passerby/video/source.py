@@ -142,10 +142,10 @@ class Source(ABC):
 
     def between(self, start: float, end: float) -> Iterator[Frame]:
         """The frames from one second up to another. Their times are exact; their indices may be estimates."""
-        frames = takewhile(lambda frame: frame.time < end - 1e-6, self._from(start))
+        frames = takewhile(lambda frame: frame.time < end - 1e-6, self.from_before(start))
         return (frame for frame in frames if frame.time >= start - 1e-6)
 
-    def _from(self, start: float) -> Iterator[Frame]:
+    def from_before(self, start: float) -> Iterator[Frame]:
         """The frames from some point at or before `start`."""
         return self.frames()
 
