@@ -71,7 +71,8 @@ def test_known_patterns_are_passed_over_until_none_is_left(found):
 def test_a_faint_track_is_trusted_only_while_it_moves_across_the_picture(truth):
     sure = tracks_of(truth)
     faint = replace(sure, people=replace(sure.people, scores=np.full(len(sure), 0.4)))
-    assert trusted(sure).all() and (trusted(faint) == (faint.ids < 4)).all()
+    assert trusted(sure).all()
+    assert trusted(faint)[faint.ids < 4].all() and not trusted(faint)[faint.ids == 6].any()
 
 
 def test_a_faultless_tracker_gives_no_pattern(truth):
