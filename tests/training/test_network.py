@@ -60,12 +60,14 @@ def test_other_architectures_are_stored_whole_and_run_in_8_bits(architecture, tm
         assert np.corrcoef(exact.ravel(), field.ravel())[0, 1] > 0.98
 
 
-def test_the_time_linker_changes_a_clip_and_is_skipped_for_a_photo():
+def test_the_time_linker_changes_a_clips_joints_but_not_its_boxes_and_is_skipped_for_a_photo():
     network = export.load(SHIPPED)[0].eval()
     with torch.no_grad():
-        alone = network(torch.from_numpy(IMAGE[None])).body.numpy()
-    np.testing.assert_array_equal(outputs(network, feed(IMAGE))[3], alone)
-    assert np.abs(outputs(network, clip_inputs(network))[3] - alone).max() > 0.01
+        alone = network(torch.from_numpy(IMAGE[None]))
+    np.testing.assert_array_equal(outputs(network, feed(IMAGE))[1], alone.limbs)
+    _, limbs, _, body, *_ = outputs(network, clip_inputs(network))
+    assert np.abs(limbs - alone.limbs.numpy()).max() > 0.001
+    np.testing.assert_array_equal(body, alone.body)
 
 
 @pytest.mark.parametrize(("kernel", "stride", "side"), [(3, 1, 6), (5, 1, 3), (5, 2, 10), (3, 2, 7)])

@@ -6,9 +6,9 @@ from torch import Tensor
 from passerby.detection.fields import OFFSETS, WHOLE_BOX
 from passerby.training.network import Prediction
 
-# Chosen so that joints and boxes pull on the shared features about equally.
+# Joints pull on the shared features harder than boxes, since they are slower to learn.
 SCALES = {
-    "heat": 0.1,
+    "heat": 0.2,
     "limbs": 0.05,
     "drafts": 0.04,
     "centre": 1.5,

@@ -101,7 +101,7 @@ class TimeLinker(nn.Module):
 
 
 class Stage(nn.Module):
-    """Gathers context on the coarse map, hands it to the fine one, and makes features for the branches."""
+    """Gathers context on the coarse map and hands it to the fine one; `refine` makes the joints' features."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
@@ -110,10 +110,9 @@ class Stage(nn.Module):
         self.up = conv(COARSE, FINE, relu=False)
         self.refine = conv(FINE, outputs, 3)
 
-    def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
         coarse = self.context(coarse + self.down(fine))
-        fine = fine + doubled(self.up(coarse))
-        return fine, coarse, self.refine(fine)
+        return fine + doubled(self.up(coarse)), coarse
 
 
 class DraftStage(nn.Module):
@@ -128,7 +127,8 @@ class DraftStage(nn.Module):
         self.onward = conv(FINE, FINE, relu=False)
 
     def forward(self, fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
-        fine, coarse, features = self.stage(fine, coarse)
+        fine, coarse = self.stage(fine, coarse)
+        features = self.stage.refine(fine)
         return fine + self.onward(features), coarse, [self.heat(features), self.limbs(features)]
 
 
@@ -160,16 +160,17 @@ class Network(nn.Module):
     def forward(self, images: Tensor, past: Tensor | None = None, linked: Tensor | float = 1.0) -> Prediction:
         """`images` is (batch, height, width, 3) RGB bytes. They are photos unless `linked` to a `past`."""
         fine, coarse = self.pyramid(self._normalised(images))
-        memory = None
-        if past is not None:
-            memory = self.linker.remember(fine)
-            fine = fine + self.linker(memory, past) * linked
+        memory = None if past is None else self.linker.remember(fine)
         drafts = []
         for draft in self.drafts:
             fine, coarse, predicted = draft(fine, coarse)
             drafts += predicted
-        fine, _, features = self.last(fine, coarse)
+        fine, _ = self.last(fine, coarse)
+        # Time serves the joints alone. It made the person branch no better on real video.
         person = self.person(fine)
+        if past is not None:
+            fine = fine + self.linker(memory, past) * linked
+        features = self.last.refine(fine)
         visible = self.visible_box(person)
         return Prediction(
             heat=self.heat(features),
