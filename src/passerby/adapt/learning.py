@@ -224,7 +224,7 @@ class Learner:
         self._say("training pair components")
         pairs, why = None, "there was no time"
         try:
-            with clock.share(0.4):  # the solver cannot be stopped, but takes less time than its pictures
+            with clock.share(0.4):
                 self._trainer = self._trainer or Trainer.on_network(
                     self._studio, self._original, self._threads
                 )

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from passerby import stopping
 from passerby.arrays import Floats, Ints
 from passerby.errors import PasserbyError
 from passerby.pairs.loss import ALPHA, latent_truth, losses, most_violating, of_bystanders
@@ -65,6 +66,7 @@ def train(
         # Solving only between passes would let the components take turns at firing everywhere.
         order = random.permutation(len(trainee.examples))
         for start in range(0, len(order), _BATCH):
+            stopping.check()
             trainee.study(order[start : start + _BATCH].tolist())
             trainee.solve(_BATCH_EPOCHS)
     trainee.solve(_LAST_EPOCHS)
