@@ -136,7 +136,7 @@ def world_tables(clips, model):
     row("nearest box", matched(found, by_box), columns)
     row("TAF scores", matched(found, by_tafs), columns)
     results = (scored(clip, passerby.track(video_of(clip), model=model)) for clip in clips)
-    row("`track`, on every frame", pooled(results), columns)
+    row("`track`", pooled(results), columns)
 
 
 def matched(found, likeness):
